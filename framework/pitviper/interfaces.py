@@ -1,0 +1,212 @@
+"""The five interfaces.
+
+    Sensor -frames-> Candidate -regions-> Feature -features-> Classifier -scores-> detections
+                                 several detectors -> Fuser -> detections
+
+Each has one or two abstract methods. The others have defaults, and are there for speed or for
+plugins that need more. Unless a plugin is `sequential`, several threads call it at once.
+"""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING, ClassVar, Protocol
+
+import numpy as np
+
+from pitviper import boxes
+from pitviper.dataset import Sample
+from pitviper.detections import Detections
+from pitviper.errors import PitviperError
+from pitviper.features import FeatureView
+from pitviper.frame import Frame, Frames
+from pitviper.plugin import Pictures, Plugin
+from pitviper.regions import Regions
+from pitviper.types import Array, Band, Boxes, Matrix, Scores
+
+if TYPE_CHECKING:
+    from pitviper.pipeline import Pipeline
+
+MOST_SURVIVORS = 20_000
+"""A stage hands on at most this many regions of a frame: the best."""
+
+
+class Sensor(Plugin):
+    """Yields the timestamped frames of one band, at their native bit depth."""
+
+    kind = "sensor"
+
+    @classmethod
+    def for_source(cls, source: str) -> "Sensor | None":
+        """A sensor that reads this command-line source, or None if it is not of its sort."""
+        return None
+
+    @abstractmethod
+    def frames(self, band: Band) -> Iterator[Frame | PitviperError]:
+        """Open the source and read it from the start. Closing the iterator releases it.
+
+        Yield an error for a frame that cannot be read when later ones may be; otherwise raise.
+        """
+
+    @property
+    def label(self) -> str:
+        """What outputs and messages call the source. It holds no password."""
+        return self.name
+
+    @property
+    def live(self) -> bool:
+        """Whether frames arrive in real time, and so can be read only once."""
+        return False
+
+    def count(self) -> int | None:
+        """How many frames to expect, if that is cheap to know."""
+        return None
+
+    def preview(self, band: Band, count: int) -> list[Frame]:
+        """Up to `count` frames that show the scene, best spread over its first minutes."""
+        if self.live:
+            return []
+        return [item for item in islice(self.frames(band), count) if isinstance(item, Frame)]
+
+
+class Candidate(Plugin):
+    """Says where people may be."""
+
+    kind = "candidate"
+    scored: ClassVar[bool] = False
+    """Its regions come with scores (log-odds), so a recipe needs no feature or classifier."""
+    sequential: ClassVar[bool] = False
+    """It remembers earlier frames, so it gets each recording in order, on one thread."""
+
+    @abstractmethod
+    def propose(self, frame: Frame) -> Regions:
+        """The regions worth a look."""
+
+    def near(self, frame: Frame, xyxy: Boxes) -> Regions:
+        """The proposals around these boxes. Override it to skip the rest of the frame."""
+        regions = self.propose(frame)
+        return regions.take(np.flatnonzero(boxes.best_overlap(regions.xyxy, xyxy) >= 0.2))
+
+    @property
+    def preview_frames(self) -> int:
+        """How many frames of a recording `start` would like to see."""
+        return 0
+
+    def start(self, preview: Sequence[Frame]) -> None:
+        """Forget the last recording. `preview` is empty for a live one."""
+
+    def fit(self, samples: Sequence[Sample], band: Band, seed: int) -> None:
+        """Learn from labelled frames. Called if the plugin overrides `state`."""
+
+    def explain(self, regions: Regions) -> Pictures:
+        return regions.maps
+
+
+class Feature(Plugin):
+    """Describes regions."""
+
+    kind = "feature"
+
+    @abstractmethod
+    def describe(self, regions: Regions) -> Matrix:
+        """One row of a fixed length for each region; (0, length) for none."""
+
+    def view(self, regions: Regions) -> FeatureView:
+        """The same, on demand. Override it to share work between overlapping regions."""
+        return FeatureView(regions, self.describe)
+
+    def fit(self, samples: Sequence[Sample], band: Band, seed: int) -> None:
+        """Learn from labelled frames. Called if the plugin overrides `state`."""
+
+    def explain(self, regions: Regions) -> Pictures:
+        return {}
+
+
+class Examples(Protocol):
+    """The training frames, as a classifier's own candidate and feature see them."""
+
+    @property
+    def seed(self) -> int: ...
+
+    @property
+    def mining_rounds(self) -> int:
+        """How often the recipe asks for hard negatives to be added."""
+
+    def positives(self) -> Matrix:
+        """The labelled people, with the mirrored and shifted copies that the recipe asks for."""
+
+    def negatives(self) -> Matrix:
+        """Regions with nobody in them, at random."""
+
+    def hard_negatives(self, classifier: "Classifier") -> Matrix:
+        """Regions with nobody in them that `classifier.scan` likes best. There may be none."""
+
+
+class Classifier(Plugin):
+    """Learns from features and scores them: higher is more like a person, and 0 is undecided."""
+
+    kind = "classifier"
+
+    @abstractmethod
+    def fit(self, features: Matrix, is_person: Array, seed: int) -> None:
+        """Learn from rows and their boolean labels, forgetting what was learned before."""
+
+    @abstractmethod
+    def score(self, features: Matrix) -> Scores:
+        """One score for each row; minus infinity rejects it outright."""
+
+    def scan(self, view: FeatureView) -> Regions:
+        """The regions that are not rejected, with their scores.
+
+        Override it to read a view in place, or to move the boxes.
+        """
+        scores = np.empty(len(view))
+        for indices, features in view.chunks():
+            scores[indices] = self.score(features)
+        alive = np.flatnonzero(scores > -np.inf)
+        if len(alive) > MOST_SURVIVORS:
+            alive = np.sort(alive[np.argpartition(-scores[alive], MOST_SURVIVORS)[:MOST_SURVIVORS]])
+        return view.regions.at(view.regions.boxes(alive), scores[alive])
+
+    def train(self, examples: Examples) -> None:
+        """Fit on people and background, then again with the mistakes added."""
+        positives, negatives = examples.positives(), examples.negatives()
+        for rounds_left in range(examples.mining_rounds, -1, -1):
+            is_person = np.arange(len(positives) + len(negatives)) < len(positives)
+            self.fit(np.vstack([positives, negatives]), is_person, examples.seed)
+            if not rounds_left or not len(mistakes := examples.hard_negatives(self)):
+                return
+            negatives = np.vstack([negatives, mistakes])
+
+    def explain(self, view: FeatureView) -> Pictures:
+        return {}
+
+
+class Fuser(Plugin):
+    """Makes one result from several detectors."""
+
+    kind = "fuser"
+    sequential: ClassVar[bool] = False
+    """It remembers earlier frames, so it gets each recording in order, on one thread."""
+
+    @abstractmethod
+    def fuse(self, detectors: Mapping[str, "Pipeline"], frames: Frames) -> Detections:
+        """Find the people in registered frames of one size, with scores between 0 and 1.
+
+        Each detector reads `frames[detector.band]`, and that band may be absent.
+        """
+
+    def objections(self, stages: Mapping[str, tuple[Band, Sequence[Plugin]]]) -> list[str]:
+        """Why it cannot fuse these detectors, each given as its band and its plugins in order."""
+        return []
+
+    def start(self) -> None:
+        """Forget the last recording."""
+
+    def explain(self, detectors: Mapping[str, "Pipeline"], frames: Frames) -> Pictures:
+        return {}
+
+
+KINDS: dict[str, type[Plugin]] = {
+    interface.kind: interface for interface in (Sensor, Candidate, Feature, Classifier, Fuser)
+}

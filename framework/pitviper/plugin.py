@@ -1,0 +1,91 @@
+"""What the five kinds of plugin have in common."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import DTypeLike
+from pydantic import BaseModel, ConfigDict
+
+from pitviper.errors import PitviperError
+from pitviper.types import BANDS, Array, Band
+
+Value = TypeVar("Value")
+_ADJUSTABLE = object()
+
+Adjustable: TypeAlias = Annotated[Value, _ADJUSTABLE]
+"""Marks a parameter that may change without training again: `alpha: Adjustable[float] = 1.5`."""
+
+State: TypeAlias = Mapping[str, Array]
+Pictures: TypeAlias = Mapping[str, Array]
+"""Images by name, for `--explain`: (H, W) of any depth, or (H, W, 3) 8-bit RGB."""
+
+
+class Strict(BaseModel):
+    """Typed settings, each described by the string below it. An unknown key is an error."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+        defer_build=True,
+    )
+
+
+class Plugin(Strict):
+    """Fields are the parameters; what is learned goes in attributes with a leading underscore.
+
+    A `Path` parameter is taken relative to its recipe. The docstring's first line is the
+    summary that `pitviper plugins` shows.
+    """
+
+    kind: ClassVar[str]
+    name: ClassVar[str]
+    """What recipes call it. A class without a name of its own is a base, and is not offered."""
+    bands: ClassVar[tuple[Band, ...]] = BANDS
+    """The bands that it can work on."""
+    adapts: ClassVar[bool] = False
+    """Training may start from an earlier model's state, which is then restored beforehand."""
+
+    @property
+    def learns(self) -> bool:
+        """Whether it has to be trained before it can run."""
+        return type(self).state is not Plugin.state
+
+    def state(self) -> State:
+        """What was learned, as arrays of numbers, for the model file."""
+        return {}
+
+    def restore(self, state: State) -> None:
+        """Take back what `state` gave. It may be a stranger's: read it through `stored`."""
+
+    def parameters(self) -> dict[str, Any]:
+        """Every parameter as plain data."""
+        return self.model_dump(mode="json")
+
+    def training_parameters(self) -> dict[str, Any]:
+        """The parameters that trained weights depend on."""
+        fields = type(self).model_fields
+        return {
+            key: value
+            for key, value in self.parameters().items()
+            if _ADJUSTABLE not in fields[key].metadata
+        }
+
+
+def stored(state: State, key: str, dtype: DTypeLike, shape: tuple[int | None, ...]) -> Array:
+    """The array `key` of a model, checked to be finite and of this type and shape (None: any)."""
+    if key not in state:
+        raise PitviperError(f"the array {key!r} is missing")
+    array = state[key]
+    fits = array.ndim == len(shape) and all(
+        wanted in (None, length) for wanted, length in zip(shape, array.shape, strict=True)
+    )
+    if array.dtype != dtype or not fits:
+        raise PitviperError(
+            f"the array {key!r} is {array.dtype} {array.shape}, not {np.dtype(dtype)} {shape}"
+        )
+    if not np.isfinite(array).all():
+        raise PitviperError(f"the array {key!r} holds NaN or infinity")
+    return np.require(array, requirements="CAW")

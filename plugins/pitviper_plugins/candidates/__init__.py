@@ -1,0 +1,1 @@
+"""Candidates say where people may be."""

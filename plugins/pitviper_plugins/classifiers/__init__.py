@@ -1,0 +1,1 @@
+"""Classifiers learn from features and score them."""

@@ -1,0 +1,1 @@
+"""Fusers make one result from several detectors."""

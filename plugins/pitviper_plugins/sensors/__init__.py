@@ -1,0 +1,1 @@
+"""Sensors yield the frames of one band."""

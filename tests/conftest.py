@@ -1,0 +1,36 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=50,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real data."""
+    if not os.environ.get("PITVIPER_DATA"):
+        pytest.skip("set PITVIPER_DATA to run the tests on real data")
+    return Path(os.environ["PITVIPER_DATA"])
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run the command line in this process: cli("detect", path) gives (code, out, err)."""
+    from pitviper.cli import run
+
+    def invoke(*arguments):
+        capsys.readouterr()
+        code = run([str(argument) for argument in arguments])
+        return code, *capsys.readouterr()
+
+    return invoke
