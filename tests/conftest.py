@@ -1,5 +1,6 @@
 import os
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -34,3 +35,10 @@ def cli(capsys):
         return code, *capsys.readouterr()
 
     return invoke
+
+
+@pytest.fixture(autouse=True)
+def _environment_restored():
+    """`--threads` writes to the environment."""
+    with mock.patch.dict(os.environ):
+        yield

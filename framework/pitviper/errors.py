@@ -1,11 +1,21 @@
 """Errors that a user can mend."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 
 class PitviperError(Exception):
     """A mistake in what the user gave. The message names the file and the cause."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(redact(message))
+
+
+def redact(text: str) -> str:
+    """The text without the credentials of any URL in it."""
+    text = re.sub(r"://[^\s/@]*(:[^\s]*)?@", "://***@", text)
+    return re.sub(r"(?i)([?&;_](?:password|passwd|pass|pwd|token|key)=)[^\s&;'\"]+", r"\1***", text)
 
 
 def suggest(given: str, valid: Iterable[str]) -> str:

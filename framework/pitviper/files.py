@@ -1,10 +1,10 @@
 """Reading and writing users' files without losing any."""
 
+import os
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from os import fsync
 from pathlib import Path
 
 from pitviper.errors import PitviperError
@@ -36,7 +36,7 @@ def atomic(path: Path) -> Iterator[Path]:
         target.parent.mkdir(parents=True, exist_ok=True)
         yield partial
         with partial.open("r+b") as file:
-            fsync(file.fileno())
+            os.fsync(file.fileno())
         if target.exists():
             shutil.copymode(target, partial)
         partial.replace(target)
@@ -45,6 +45,13 @@ def atomic(path: Path) -> Iterator[Path]:
     finally:
         if partial.is_file():
             partial.unlink()
+
+
+def check_writable(path: Path) -> None:
+    """Fail now, and not after long work, if the file could not be written."""
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if path.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise PitviperError(f"{path}: cannot write a file here.")
 
 
 def protect_inputs(output: Path, inputs: Iterable[Path]) -> None:

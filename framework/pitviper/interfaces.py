@@ -10,7 +10,7 @@ plugins that need more. Unless a plugin is `sequential`, several threads call it
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, ClassVar, Protocol
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
@@ -22,13 +22,10 @@ from pitviper.features import FeatureView
 from pitviper.frame import Frame, Frames
 from pitviper.plugin import Pictures, Plugin
 from pitviper.regions import Regions
-from pitviper.types import Array, Band, Boxes, Matrix, Scores
+from pitviper.types import Array, Band, Boxes, Indices, Matrix, Scores
 
 if TYPE_CHECKING:
     from pitviper.pipeline import Pipeline
-
-MOST_SURVIVORS = 20_000
-"""A stage hands on at most this many regions of a frame: the best."""
 
 
 class Sensor(Plugin):
@@ -142,6 +139,15 @@ class Examples(Protocol):
         """Regions with nobody in them that `classifier.scan` likes best. There may be none."""
 
 
+class Survivors(NamedTuple):
+    """The regions of a view that a classifier lets through."""
+
+    indices: Indices
+    scores: Scores
+    xyxy: Boxes | None = None
+    """Better boxes for them, from a classifier that regresses boxes."""
+
+
 class Classifier(Plugin):
     """Learns from features and scores them: higher is more like a person, and 0 is undecided."""
 
@@ -155,7 +161,7 @@ class Classifier(Plugin):
     def score(self, features: Matrix) -> Scores:
         """One score for each row; minus infinity rejects it outright."""
 
-    def scan(self, view: FeatureView) -> Regions:
+    def scan(self, view: FeatureView) -> Survivors:
         """The regions that are not rejected, with their scores.
 
         Override it to read a view in place, or to move the boxes.
@@ -164,9 +170,7 @@ class Classifier(Plugin):
         for indices, features in view.chunks():
             scores[indices] = self.score(features)
         alive = np.flatnonzero(scores > -np.inf)
-        if len(alive) > MOST_SURVIVORS:
-            alive = np.sort(alive[np.argpartition(-scores[alive], MOST_SURVIVORS)[:MOST_SURVIVORS]])
-        return view.regions.at(view.regions.boxes(alive), scores[alive])
+        return Survivors(alive, scores[alive])
 
     def train(self, examples: Examples) -> None:
         """Fit on people and background, then again with the mistakes added."""

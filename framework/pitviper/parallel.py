@@ -34,16 +34,17 @@ def limit_threads(count: int | None) -> None:
 
 
 def ordered_map(
-    function: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None
+    function: Callable[[Item], Result], items: Iterable[Item], *, in_turn: bool = False
 ) -> Iterator[Result]:
     """`map` on threads, in order, reading only a few items ahead.
 
+    With `in_turn` the calls run one after another, and overlap only with reading the items.
     If `items` raises, the results of the earlier items still come first.
     """
-    threads = threads or thread_count()
-    if threads == 1:
+    if thread_count() == 1:
         yield from map(function, items)
         return
+    threads = 1 if in_turn else thread_count()
     pending: deque[Future[Result]] = deque()
     source = iter(items)
     pool = ThreadPoolExecutor(threads, "pitviper")

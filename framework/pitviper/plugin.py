@@ -1,20 +1,24 @@
 """What the five kinds of plugin have in common."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, TypeAlias, TypeVar
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Self, TypeAlias, TypeVar, get_args
 
 import numpy as np
 from numpy.typing import DTypeLike
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationInfo, field_validator
 
 from pitviper.errors import PitviperError
 from pitviper.types import BANDS, Array, Band
 
 Value = TypeVar("Value")
-_ADJUSTABLE = object()
+_ADJUSTABLE, _SOURCE = object(), object()
 
 Adjustable: TypeAlias = Annotated[Value, _ADJUSTABLE]
 """Marks a parameter that may change without training again: `alpha: Adjustable[float] = 1.5`."""
+
+Source: TypeAlias = Annotated[str, _SOURCE]
+"""A URL, or else a path that is taken relative to its recipe as a `Path` parameter is."""
 
 State: TypeAlias = Mapping[str, Array]
 Pictures: TypeAlias = Mapping[str, Array]
@@ -30,7 +34,24 @@ class Strict(BaseModel):
         allow_inf_nan=False,
         use_attribute_docstrings=True,
         defer_build=True,
+        coerce_numbers_to_str=True,
     )
+
+    @field_validator("*")
+    @classmethod
+    def _anchor_paths(cls, value: Any, info: ValidationInfo) -> Any:
+        """When a recipe is read, the context turns each path into one that works from anywhere."""
+        if info.context is None or info.field_name is None:
+            return value
+        if isinstance(value, Path):
+            return info.context(info.field_name, str(value))
+        if isinstance(value, list | tuple) and all(isinstance(item, Path) for item in value):
+            return type(value)(info.context(info.field_name, str(item)) for item in value)
+        annotation = cls.model_fields[info.field_name]
+        is_source = _SOURCE in annotation.metadata or Source in get_args(annotation.annotation)
+        if is_source and value and "://" not in value:
+            return str(info.context(info.field_name, value))
+        return value
 
 
 class Plugin(Strict):
@@ -59,6 +80,10 @@ class Plugin(Strict):
 
     def restore(self, state: State) -> None:
         """Take back what `state` gave. It may be a stranger's: read it through `stored`."""
+
+    def untrained(self) -> Self:
+        """Another one with the same parameters, which has learned and seen nothing."""
+        return self.model_construct(**dict(self))
 
     def parameters(self) -> dict[str, Any]:
         """Every parameter as plain data."""

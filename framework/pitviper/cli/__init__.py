@@ -1,0 +1,62 @@
+"""The command line. Command modules import the heavy parts only when they run."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
+
+import typer
+
+from pitviper.errors import PitviperError
+from pitviper.progress import say
+
+# Each is a module of this package with a function called `command`.
+_COMMANDS = (
+    "demo",
+    "detect",
+    "watch",
+    "train",
+    "eval",
+    "compare",
+    "register",
+    "bench",
+    "check",
+    "recipes",
+    "plugins",
+    "new-plugin",
+)
+_USER_MISTAKE = 2
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command and give its exit code."""
+    app = typer.Typer(
+        help="Find people in thermal and thermal-plus-visible imagery.",
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+    for name in _COMMANDS:
+        if find_spec(f"pitviper.cli.{name.replace('-', '_')}"):
+            app.command(name)(import_module(f"pitviper.cli.{name.replace('-', '_')}").command)
+    try:
+        typer.main.get_command(app).main(list(arguments), "pitviper")
+    except SystemExit as end:
+        # typer exits with 1 when the reader of standard output has gone, as after `| head`.
+        if isinstance(end.__context__, BrokenPipeError):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 0
+        return end.code if isinstance(end.code, int) else 1
+    except PitviperError as error:
+        say(f"Error: {error}")
+        return _USER_MISTAKE
+    except OSError as error:
+        say(f"Error: {PitviperError(str(error))}")
+        return _USER_MISTAKE
+    return 0
+
+
+def main() -> None:
+    sys.exit(run(sys.argv[1:]))

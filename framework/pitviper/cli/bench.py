@@ -1,0 +1,35 @@
+from typing import Annotated
+
+import typer
+
+from pitviper.cli import options
+
+
+def command(
+    source: Annotated[str | None, typer.Argument(help="A thermal image, folder or video.")] = None,
+    visible: options.Visible = None,
+    recipe: options.Recipe = None,
+    model: options.Model = None,
+    frames: Annotated[int, typer.Option(min=1, help="Time at most this many frames.")] = 200,
+    as_json: options.Json = False,
+    min_score: options.MinScore = None,
+    min_height: options.MinHeight = None,
+    overrides: options.Set = None,
+    plugins: options.Plugins = None,
+    threads: options.Threads = None,
+) -> None:
+    """Time a detector, one frame after another, without decoding or start-up."""
+    import json
+
+    from pitviper.timing import time_recording
+
+    given = options.recordings([source] if source else None, visible, plugins)
+    sensors = given[0] if given else {}
+    detector = options.load_detector(recipe, model, list(sensors), overrides, plugins, min_height)
+    timing = time_recording(detector, sensors or detector.recipe.sensors, frames, min_score)
+    if as_json:
+        print(json.dumps({"recipe": detector.recipe.name, **timing._asdict()}))
+        return
+    print(f"{timing.ms_per_frame:.2f} ms a frame (median of {timing.frames})")
+    for stage, share in timing.stages.items():
+        print(f"  {stage:<12}{share:5.0%}")

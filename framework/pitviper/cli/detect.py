@@ -1,0 +1,44 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pitviper.cli import options
+
+
+def command(
+    thermal: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[THERMAL]...", help="Images, folders, videos or streams."),
+    ] = None,
+    visible: options.Visible = None,
+    recipe: options.Recipe = None,
+    model: options.Model = None,
+    out: Annotated[
+        Path | None,
+        typer.Option("--out", "-o", help="Write .jsonl, .csv or .json (COCO) instead of printing."),
+    ] = None,
+    render: Annotated[
+        Path | None, typer.Option(help="Annotated frames: a folder, an image or a video (.mp4).")
+    ] = None,
+    explain: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Save what each stage saw.")
+    ] = None,
+    min_score: options.MinScore = None,
+    min_height: options.MinHeight = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Carry on an interrupted run with the same --out.")
+    ] = False,
+    overrides: options.Set = None,
+    plugins: options.Plugins = None,
+    threads: options.Threads = None,
+) -> None:
+    """Find people, and print one line of JSON for each frame."""
+    from pitviper.batch import Batch
+
+    recordings = options.recordings(thermal, visible, plugins)
+    bands = list(recordings[0]) if recordings else []
+    reference, changes = options.choose(recipe, model, bands, overrides, plugins, min_height)
+    inputs = [Path(source) for source in (*(thermal or ()), *(visible or ()), reference)]
+    batch = Batch(reference, changes, plugins or [], min_score, render, explain, inputs)
+    raise typer.Exit(batch.run(recordings, out, resume))

@@ -1,0 +1,120 @@
+"""Options that several commands share."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pitviper.errors import PitviperError
+from pitviper.parallel import limit_threads
+
+if TYPE_CHECKING:
+    from pitviper.detector import Detector
+    from pitviper.interfaces import Sensor
+    from pitviper.types import Band
+
+
+def _limit(count: int | None) -> int | None:
+    limit_threads(count)
+    return count
+
+
+Threads = Annotated[
+    int | None,
+    typer.Option(min=1, max=1024, callback=_limit, help="Threads to use; by default, every core."),
+]
+"""Applied while parsing, before NumPy is imported; the command need not read it."""
+Recipe = Annotated[
+    str | None,
+    typer.Option("--recipe", "-r", metavar="NAME|FILE", help="By default the bands given choose."),
+]
+Model = Annotated[Path | None, typer.Option("--model", "-m", help="A trained model file.")]
+Set = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Override a value of the recipe."),
+]
+Plugins = Annotated[
+    list[Path] | None,
+    typer.Option("--plugin", metavar="FILE.py", help="Also offer the plugins in this file."),
+]
+MinScore = Annotated[
+    float | None,
+    typer.Option(min=0, max=1, help="By default the recipe's; 0 gives all that a curve needs."),
+]
+MinHeight = Annotated[
+    int | None,
+    typer.Option(min=1, help="The shortest people to look for, in pixels. Smaller is slower."),
+]
+Visible = Annotated[
+    list[str] | None,
+    typer.Option(metavar="SOURCE", help="Visible footage: one for each thermal source, or alone."),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def load_detector(
+    recipe: str | None,
+    model: Path | None,
+    bands: Sequence["Band"],
+    overrides: list[str] | None,
+    plugins: list[Path] | None,
+    min_height: int | None = None,
+) -> "Detector":
+    """The detector that the options name, or else the default one for these bands."""
+    from pitviper.loading import load
+
+    return load(*choose(recipe, model, bands, overrides, plugins, min_height), plugins or ())
+
+
+def choose(
+    recipe: str | None,
+    model: Path | None,
+    bands: Sequence["Band"],
+    overrides: list[str] | None,
+    plugins: list[Path] | None,
+    min_height: int | None = None,
+) -> tuple[str, list[str]]:
+    """The recipe and the overrides that the options amount to."""
+    if recipe and model:
+        raise PitviperError("Give --recipe or --model, not both. A model holds its own recipe.")
+    if model and not model.is_file():
+        raise PitviperError(f"{model}: there is no such model file.")
+    default = "dual" if len(bands) > 1 else bands[0] if bands else "thermal"
+    reference = str(model.absolute() if model else recipe or default)
+    changes = list(overrides or ())
+    if min_height:
+        setting = f"candidate.min_height={min_height}"
+        changes += for_each_detector(reference, changes, plugins, setting)
+    return reference, changes
+
+
+def for_each_detector(
+    reference: str, overrides: list[str], plugins: list[Path] | None, setting: str
+) -> list[str]:
+    """Overrides that apply a single detector's setting to every detector of a recipe."""
+    from pitviper.recipes import FusedRecipe, read_recipe
+    from pitviper.registry import with_extras
+
+    recipe = read_recipe(reference, overrides, with_extras(plugins))
+    if isinstance(recipe, FusedRecipe):
+        return [f"detectors.{name}.{setting}" for name in recipe.detectors]
+    return [setting]
+
+
+def recordings(
+    thermal: list[str] | None, visible: list[str] | None, plugins: list[Path] | None
+) -> list[dict["Band", "Sensor"]]:
+    """The sensors of each recording named on the command line."""
+    from pitviper.registry import with_extras
+    from pitviper.running import sensor_for
+
+    given: dict[Band, list[str] | None] = {"thermal": thermal, "visible": visible}
+    sources = {band: names for band, names in given.items() if names}
+    if len({len(names) for names in sources.values()}) > 1:
+        raise PitviperError("Give one --visible for each thermal source, in the same order.")
+    registry = with_extras(plugins)
+    return [
+        {band: sensor_for(name, registry) for band, name in zip(sources, names, strict=True)}
+        for names in zip(*sources.values(), strict=True)
+    ]

@@ -1,0 +1,58 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pitviper.cli import options
+
+
+def command(
+    recipe: Annotated[str, typer.Argument(help="A recipe's name or file, or a model to adapt.")],
+    datasets: Annotated[list[Path], typer.Argument(help="Labelled data, in any known layout.")],
+    out: Annotated[Path, typer.Option("--out", "-o", help="The model file to write.")],
+    positives_only: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="DATASET", help="Partly labelled data: it gives no background."),
+    ] = None,
+    first: Annotated[
+        int | None, typer.Option(min=1, help="Use only each sequence's first frames (OSU: 3).")
+    ] = None,
+    from_scratch: Annotated[
+        bool, typer.Option("--from-scratch", help="Do not start from the recipe's own model.")
+    ] = False,
+    seed: Annotated[int | None, typer.Option(help="Short for --set training.seed.")] = None,
+    overrides: options.Set = None,
+    plugins: options.Plugins = None,
+    threads: options.Threads = None,
+) -> None:
+    """Train a recipe on labelled frames, and write a model."""
+    import time
+    from dataclasses import replace
+
+    from pitviper.dataset import Sample, recordings
+    from pitviper.datasets import load_dataset
+    from pitviper.files import check_writable, protect_inputs
+    from pitviper.progress import say
+    from pitviper.recipes import read_recipe
+    from pitviper.registry import with_extras
+    from pitviper.training.trainer import Trainer, short_name
+
+    started = time.monotonic()
+    changes = list(overrides or ())
+    if seed is not None:
+        changes += options.for_each_detector(recipe, changes, plugins, f"training.seed={seed}")
+    checked = read_recipe(recipe, changes, with_extras(plugins))
+    partly_labelled = positives_only or []
+    sources = [Path(recipe), *datasets, *partly_labelled, *(plugins or ())]
+    protect_inputs(out, [p for p in sources if not (p.is_dir() and out.suffix == ".pitviper")])
+    check_writable(out)
+    named: dict[str, list[Sample]] = {}
+    for path in (*datasets, *partly_labelled):
+        named[short_name(path, named)] = [
+            replace(sample, exhaustive=False) if path in partly_labelled else sample
+            for recording in recordings(load_dataset(path))
+            for sample in recording[:first]
+        ]
+    detector = Trainer(named, from_scratch).train(checked)
+    detector.save(out)
+    say(f"Wrote {out} after {time.monotonic() - started:.0f} s. Use it with --model.")

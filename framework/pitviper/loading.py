@@ -1,0 +1,64 @@
+"""From a recipe or a model to a detector that is ready to run."""
+
+import shlex
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from pitviper.detector import Detector
+from pitviper.errors import PitviperError
+from pitviper.fused import Fused
+from pitviper.pipeline import Pipeline
+from pitviper.recipes import FusedRecipe, Overrides, Recipe, SingleRecipe, read_recipe
+from pitviper.registry import Extra, with_extras
+from pitviper.weights import Weights
+
+
+class UntrainedError(PitviperError):
+    """A sound recipe with no weights that fit it."""
+
+
+def load(
+    recipe: str | Path = "thermal", overrides: Overrides = (), plugins: Iterable[Extra] = ()
+) -> Detector:
+    """A detector from a built-in recipe's name, a recipe file or a model file.
+
+    `overrides` change values, as in `{"classifier.alpha": 2}`. `plugins` are classes or Python
+    files to offer beside the installed ones.
+    """
+    plugins = list(plugins)
+    overrides = overrides if isinstance(overrides, Mapping) else list(overrides)
+    try:
+        return build(read_recipe(recipe, overrides, with_extras(plugins)))
+    except UntrainedError as error:
+        if isinstance(overrides, Mapping):
+            overrides = [f"{key}={value}" for key, value in overrides.items()]
+        words = ["pitviper", "train", str(recipe), "DATASET", "--out", "my.pitviper"]
+        words += [word for text in overrides for word in ("--set", text)]
+        words += [w for p in plugins if not isinstance(p, type) for w in ("--plugin", str(p))]
+        remedy = f"Train it, then use `--model my.pitviper`:\n  {shlex.join(words)}"
+        raise UntrainedError(f"{error} {remedy}") from error
+
+
+def build(recipe: Recipe) -> Detector:
+    """Give the recipe's plugins their weights."""
+    if isinstance(recipe, FusedRecipe):
+        return Fused(recipe, {name: _pipeline(r, name) for name, r in recipe.detectors.items()})
+    return _pipeline(recipe)
+
+
+def _pipeline(recipe: SingleRecipe, member: str | None = None) -> Pipeline:
+    learners = {role: plugin for role, plugin in recipe.plugins.items() if plugin.learns}
+    title = f"{recipe.name} (detector {member})" if member else recipe.name
+    if recipe.settings.model is None:
+        if learners:
+            names = " and ".join(plugin.name for plugin in learners.values())
+            raise UntrainedError(f"{title} names no model, and {names} must be trained.")
+        return Pipeline(recipe)
+    weights = Weights(recipe.settings.model, member)
+    if learners and (objection := weights.objection(recipe)):
+        raise UntrainedError(f"{title} does not fit the weights in {weights.path}: {objection}.")
+    for role, plugin in learners.items():
+        weights.restore(role, plugin)
+    pipeline = Pipeline(recipe, weights.calibration(recipe))
+    pipeline.trained_on = weights.trained_on
+    return pipeline

@@ -1,0 +1,1 @@
+"""Writing results: records, tables and pictures."""

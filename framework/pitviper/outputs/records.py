@@ -1,0 +1,24 @@
+"""A frame's result as one line of JSON."""
+
+import json
+from typing import Any, TypeAlias
+
+from pitviper.running import Result
+
+Record: TypeAlias = dict[str, Any]
+
+
+def record(result: Result) -> Record:
+    people, time = result.detections, result.frame.time
+    pairs = zip(people.xyxy.round(2).tolist(), people.confidence.round(8).tolist(), strict=True)
+    return {
+        "source": result.source,
+        "frame": result.number,
+        "name": result.frame.name,
+        "time": None if time is None else round(time, 6),
+        "detections": [{"box": box, "score": score} for box, score in pairs],
+    } | ({"bands": dict(people.bands)} if people.bands else {})
+
+
+def line(entry: Record) -> str:
+    return json.dumps(entry) + "\n"

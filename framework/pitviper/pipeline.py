@@ -1,0 +1,150 @@
+"""A detector for one band: a candidate, then stages of a feature and a classifier."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from pitviper import boxes
+from pitviper.detections import Detections
+from pitviper.detector import Detector, Preview
+from pitviper.features import FeatureView
+from pitviper.frame import Frame, Frames
+from pitviper.interfaces import Classifier
+from pitviper.recipes import SingleRecipe, Stage
+from pitviper.regions import Regions
+from pitviper.stopwatch import timed
+from pitviper.types import Array, Band, Boxes, Indices, Scores
+
+MOST_SURVIVORS = 20_000
+"""A stage hands on at most this many regions for each megapixel: the best."""
+
+
+class Calibration(NamedTuple):
+    """Platt's sigmoid, from a raw score to the chance that a box is a person."""
+
+    slope: float = 1.0
+    offset: float = 0.0
+
+    def __call__(self, raw: Scores) -> Scores:
+        return np.exp(-np.logaddexp(0, -(self.slope * raw + self.offset)))
+
+
+class Pipeline(Detector):
+    """Runs a single-band recipe. Fusers get these, and may call any of the steps."""
+
+    recipe: SingleRecipe
+
+    def __init__(self, recipe: SingleRecipe, calibration: Calibration | None = None) -> None:
+        self.recipe = recipe
+        self.band = recipe.settings.band
+        self.candidate = recipe.candidate
+        self.stages = recipe.stages
+        self.calibration = calibration or Calibration()
+
+    @property
+    def bands(self) -> tuple[Band, ...]:
+        return (self.band,)
+
+    @property
+    def sequential(self) -> bool:
+        return self.candidate.sequential
+
+    def start(self, preview: Preview = lambda band, count: ()) -> None:
+        wanted = self.candidate.preview_frames
+        self.candidate.start(preview(self.band, wanted) if wanted else ())
+
+    def detect_frames(
+        self, frames: Frames, min_score: float, pictures: dict[str, Array] | None = None
+    ) -> Detections:
+        if self.band not in frames:
+            return Detections()
+        regions = self.propose(frames[self.band])
+        if pictures is not None:
+            from pitviper.drawing import draw_regions
+
+            pictures["candidates"] = draw_regions(regions)
+            _collect(pictures, self.candidate.name, self.candidate.explain(regions))
+        return self.finish(self.classify(regions, pictures), min_score)
+
+    def run(self, frame: Frame, min_score: float = 0) -> Detections:
+        """The people in the whole frame."""
+        return self.detect_frames({self.band: frame}, min_score)
+
+    def near(self, frame: Frame, xyxy: Boxes, min_score: float = 0) -> Detections:
+        """The people at or near these boxes."""
+        with timed("candidate"):
+            regions = self.candidate.near(frame, xyxy)
+        return self.finish(self.classify(regions), min_score)
+
+    def propose(self, frame: Frame) -> Regions:
+        with timed("tone"):
+            _ = frame.pixels
+        with timed("candidate"):
+            return self.candidate.propose(frame)
+
+    def classify(self, regions: Regions, pictures: dict[str, Array] | None = None) -> Regions:
+        """What survives every stage, with raw scores."""
+        for stage in self.stages:
+            view = view_for(stage, regions)
+            if pictures is not None:
+                _collect(pictures, stage.feature.name, stage.feature.explain(view.regions))
+                _collect(pictures, stage.classifier.name, stage.classifier.explain(view))
+            regions = scan(stage.classifier, view)[1]
+        return regions
+
+    def finish(self, regions: Regions, min_score: float = 0) -> Detections:
+        """Calibrate, suppress, and cut the boxes to the frame."""
+        if not len(regions) or regions.scores is None:
+            return Detections()
+        with timed("suppression"):
+            chances = self.calibration(regions.scores)
+            likely = np.flatnonzero(chances >= min_score)
+            kept = likely[self.suppress(regions.take(likely))]
+            xyxy = boxes.clip(regions.boxes(kept), regions.frame.width, regions.frame.height)
+            return Detections(xyxy, chances[kept])[(boxes.sizes(xyxy) > 0).all(axis=1)]
+
+    def suppress(self, regions: Regions) -> Indices:
+        """Which scored regions the recipe's suppression keeps, best first."""
+        assert regions.scores is not None
+        rule = self.recipe.suppression
+        return boxes.suppress(regions.xyxy, regions.scores, rule.overlap, rule.measure)
+
+    def arrays(self) -> dict[str, Array]:
+        return {"calibration": np.array(self.calibration)} | {
+            f"{role}/{key}": array
+            for role, plugin in self.recipe.plugins.items()
+            for key, array in plugin.state().items()
+        }
+
+
+def admit(stage: Stage, regions: Regions) -> Regions:
+    """The regions that pass a chained stage's gate."""
+    if stage.gate is None or regions.scores is None:
+        return regions
+    with timed("suppression"):
+        best = np.argsort(-regions.scores, kind="stable")[: 10 * stage.gate.best]
+        kept = boxes.suppress(regions.boxes(best), regions.scores[best], stage.gate.overlap)
+        return regions.take(best[kept[: stage.gate.best]])
+
+
+def view_for(stage: Stage, regions: Regions) -> FeatureView:
+    with timed("feature"):
+        return stage.feature.view(admit(stage, regions))
+
+
+def scan(classifier: Classifier, view: FeatureView) -> tuple[Indices, Regions]:
+    """The survivors: their indices in the view, and themselves with their scores."""
+    with timed("classifier"):
+        indices, scores, moved = classifier.scan(view)
+        frame = view.regions.frame
+        most = MOST_SURVIVORS * -(-frame.width * frame.height // 10**6)
+        best: Indices | slice = slice(None)
+        if len(indices) > most:
+            best = np.sort(np.argpartition(-scores, most)[:most])
+        xyxy = view.regions.boxes(indices[best]) if moved is None else moved[best]
+        return indices[best], view.regions.at(xyxy, scores[best])
+
+
+def _collect(pictures: dict[str, Array], plugin: str, offered: Mapping[str, Array]) -> None:
+    pictures |= {f"{plugin}-{name}": picture for name, picture in offered.items()}

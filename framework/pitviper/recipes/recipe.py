@@ -1,0 +1,99 @@
+"""A checked recipe: settings, and a plugin for each role."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from pitviper.interfaces import Candidate, Classifier, Feature, Fuser, Sensor
+from pitviper.pairing import Pairing
+from pitviper.plugin import Plugin
+from pitviper.recipes import settings
+from pitviper.registration.settings import RegistrationSettings
+from pitviper.types import Band
+
+
+@dataclass(frozen=True)
+class Stage:
+    feature: Feature
+    classifier: Classifier
+    gate: settings.Gate | None = None
+    """None for the first stage, which sees every proposal."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Named:
+    name: str
+    """As the user gave it."""
+    sensors: Mapping[Band, Sensor]
+    packages: Mapping[str, str]
+    """The package behind each plugin, by `kind name`."""
+
+    def _sensor_data(self) -> dict[str, Any]:
+        nodes = {band: node(sensor) for band, sensor in self.sensors.items()}
+        return {"sensors": nodes} if nodes else {}
+
+
+@dataclass(frozen=True, kw_only=True)
+class SingleRecipe(_Named):
+    """One detector on one band."""
+
+    settings: settings.Single
+    candidate: Candidate
+    stages: tuple[Stage, ...]
+    suppression: settings.Suppression
+    training: settings.Training
+
+    @property
+    def plugins(self) -> dict[str, Plugin]:
+        """In running order, by their keys in the recipe."""
+        plugins: dict[str, Plugin] = {"candidate": self.candidate}
+        for position, stage in enumerate(self.stages):
+            prefix = f"then.{position - 1}." if position else ""
+            plugins |= {f"{prefix}feature": stage.feature, f"{prefix}classifier": stage.classifier}
+        return plugins
+
+    def data(self) -> dict[str, Any]:
+        """As plain data, with every default filled in."""
+        stages = [
+            {"feature": node(stage.feature), "classifier": node(stage.classifier)}
+            | (stage.gate.model_dump() if stage.gate else {})
+            for stage in self.stages
+        ]
+        return {
+            **self.settings.model_dump(mode="json", exclude_none=True),
+            **self._sensor_data(),
+            "candidate": node(self.candidate),
+            **(stages[0] if stages else {}),
+            **({"then": stages[1:]} if stages[1:] else {}),
+            "suppression": self.suppression.model_dump(),
+            "training": self.training.model_dump(),
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class FusedRecipe(_Named):
+    """Several detectors and a fuser."""
+
+    settings: settings.Common
+    detectors: Mapping[str, SingleRecipe]
+    fuser: Fuser
+    registration: RegistrationSettings
+    pairing: Pairing
+
+    def data(self) -> dict[str, Any]:
+        """As plain data, with every default filled in."""
+        return {
+            **self.settings.model_dump(),
+            **self._sensor_data(),
+            "registration": self.registration.model_dump(mode="json"),
+            "pairing": self.pairing.model_dump(mode="json"),
+            "detectors": {name: recipe.data() for name, recipe in self.detectors.items()},
+            "fuser": node(self.fuser),
+        }
+
+
+Recipe: TypeAlias = SingleRecipe | FusedRecipe
+
+
+def node(plugin: Plugin) -> dict[str, Any]:
+    return {"use": plugin.name, **plugin.parameters()}

@@ -1,0 +1,1 @@
+"""Bringing two cameras into one frame."""

@@ -1,0 +1,122 @@
+"""Running a detector over recordings and labelled samples."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from pitviper.dataset import Sample, recordings, spread
+from pitviper.detections import Detections
+from pitviper.detector import Detector
+from pitviper.errors import PitviperError
+from pitviper.frame import Frame, Frames
+from pitviper.interfaces import Sensor
+from pitviper.parallel import ordered_map
+from pitviper.recipes import FusedRecipe
+from pitviper.registry import Registry
+from pitviper.types import BANDS, Array, Band
+
+Outcome = TypeVar("Outcome")
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """One moment of a recording, and the people in it."""
+
+    source: str
+    number: int
+    frames: Frames
+    detections: Detections
+    pictures: Mapping[str, Array] | None = None
+
+    @property
+    def frame(self) -> Frame:
+        """The frame whose pixels the boxes are in."""
+        return next(self.frames[band] for band in BANDS if band in self.frames)
+
+
+def sensor_for(source: str, registry: Registry) -> Sensor:
+    """The sensor that reads a file, folder, device or URL."""
+    for offer in registry.offers:
+        if issubclass(offer.plugin, Sensor) and (sensor := offer.plugin.for_source(source)):
+            return sensor
+    cause = "no sensor reads it" if Path(source).exists() else "there is no such file or folder"
+    raise PitviperError(f"{source}: {cause}.")
+
+
+def label_of(sensors: Mapping[Band, Sensor]) -> str:
+    return next(sensors[band].label for band in BANDS if band in sensors)
+
+
+def moments(
+    detector: Detector, sensors: Mapping[Band, Sensor]
+) -> Iterator[tuple[int, Frames] | PitviperError]:
+    """Start the detector on a recording, and yield its numbered moments."""
+    detector.check_bands(list(sensors))
+    detector.start(lambda band, n: sensors[band].preview(band, n) if band in sensors else ())
+    if len(sensors) > 1 and isinstance(detector.recipe, FusedRecipe):
+        for number, moment in enumerate(detector.recipe.pairing.moments(sensors)):
+            yield moment if isinstance(moment, PitviperError) else (number, moment)
+        return
+    ((band, sensor),) = sensors.items()
+    for frame in sensor.frames(band):
+        yield frame if isinstance(frame, PitviperError) else (frame.index, {band: frame})
+
+
+def detect_recording(
+    detector: Detector,
+    sensors: Mapping[Band, Sensor],
+    min_score: float | None = None,
+    *,
+    first: int = 0,
+    explain: bool = False,
+) -> Iterator[Result | PitviperError]:
+    """A result for each moment from number `first` on, or the reason why there is none."""
+    source, threshold = label_of(sensors), detector.threshold(min_score)
+
+    def detect(moment: tuple[int, Frames] | PitviperError) -> Result | PitviperError | None:
+        if isinstance(moment, PitviperError):
+            return moment
+        number, frames = moment
+        if number < first and not detector.sequential:
+            return None
+        pictures: dict[str, Array] | None = {} if explain else None
+        try:
+            people = detector.detect_frames(frames, threshold, pictures)
+        except PitviperError as error:
+            name = next(iter(frames.values())).name
+            if name is None:  # the other frames of a video would fail in the same way
+                raise PitviperError(f"{source}: {error}") from error
+            return PitviperError(str(error) if name in str(error) else f"{name}: {error}")
+        return Result(source, number, frames, people, pictures) if number >= first else None
+
+    results = ordered_map(detect, moments(detector, sensors), in_turn=detector.sequential)
+    return (result for result in results if result is not None)
+
+
+def sweep(
+    detector: Detector, samples: Sequence[Sample], visit: Callable[[Sample], Outcome]
+) -> Iterator[tuple[Sample, Outcome]]:
+    """Call `visit` on each sample: side by side, or one recording after another if need be."""
+
+    def keyed(sample: Sample) -> tuple[Sample, Outcome]:
+        return sample, visit(sample)
+
+    for recording in recordings(samples) if detector.sequential else [samples]:
+        detector.start(partial(preview, recording))
+        yield from (map if detector.sequential else ordered_map)(keyed, recording)
+
+
+def preview(samples: Sequence[Sample], band: Band, count: int) -> list[Frame]:
+    return [
+        sample.frame(band) for sample in spread([s for s in samples if band in s.images], count)
+    ]
+
+
+def detect_samples(
+    detector: Detector, samples: Sequence[Sample], min_score: float = 0
+) -> Iterator[tuple[Sample, Detections]]:
+    return sweep(
+        detector, samples, lambda s: detector.detect_frames(s.frames(detector.bands), min_score)
+    )

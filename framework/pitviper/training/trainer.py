@@ -1,0 +1,152 @@
+"""Training a recipe's plugins in running order."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from pitviper import boxes
+from pitviper.dataset import Sample
+from pitviper.detector import Detector
+from pitviper.errors import PitviperError
+from pitviper.fused import Fused
+from pitviper.interfaces import Candidate, Classifier, Feature
+from pitviper.model import TrainingSet
+from pitviper.pipeline import Pipeline
+from pitviper.recipes import FusedRecipe, Overrides, Recipe, SingleRecipe, read_recipe
+from pitviper.registry import Extra, with_extras
+from pitviper.training.calibrating import calibrate, split
+from pitviper.training.examples import StageExamples
+from pitviper.weights import Weights
+
+Learner = TypeVar("Learner", Candidate, Feature, Classifier)
+
+
+def train(
+    recipe: str | Path,
+    *datasets: str | Path | Sequence[Sample],
+    overrides: Overrides = (),
+    plugins: Iterable[Extra] = (),
+    from_scratch: bool = False,
+) -> Detector:
+    """Train a recipe on data sets, each a folder or a sequence of samples.
+
+    Plugins that can adapt start from the recipe's model, unless `from_scratch` is set.
+    """
+    checked = read_recipe(recipe, overrides, with_extras(plugins))
+    named = {}
+    for position, dataset in enumerate(datasets, 1):
+        if isinstance(dataset, str | Path):
+            from pitviper.datasets import load_dataset
+
+            named[short_name(Path(dataset), named)] = load_dataset(dataset)
+        else:
+            named[f"samples {position}"] = dataset
+    return Trainer(named, from_scratch).train(checked)
+
+
+def short_name(path: Path, taken: Iterable[str] = ()) -> str:
+    """What a model says of a data set: enough to recognise it, and not the user's whole path."""
+    parts = path.resolve().parts
+    generic = parts[-1].lower().startswith(("train", "val", "test")) or path.is_file()
+    name = "/".join(parts[-2:] if generic else parts[-1:])
+    while name in taken:
+        name += "'"
+    return name
+
+
+class Trainer:
+    """Trains recipes on the same data. What two recipes have in common is trained once.
+
+    Their detectors then share those plugin objects, so run one at a time, or feed both the
+    same regions.
+    """
+
+    def __init__(self, datasets: Mapping[str, Sequence[Sample]], from_scratch: bool = False):
+        self._datasets, self._from_scratch = datasets, from_scratch
+        self._shared: dict[str, Any] = {}
+
+    def train(self, recipe: Recipe) -> Detector:
+        if isinstance(recipe, FusedRecipe):
+            members = {name: self._train(r, name) for name, r in recipe.detectors.items()}
+            trained = {name: member.recipe for name, member in members.items()}
+            return Fused(replace(recipe, detectors=trained), members)
+        return self._train(recipe)
+
+    def _train(self, recipe: SingleRecipe, member: str | None = None) -> Pipeline:
+        band, settings = recipe.settings.band, recipe.training
+        used = self._usable(recipe)
+        parts = [split(samples, settings.holdout) for samples in used.values()]
+        seen = [sample for part in parts for sample in part[0]]
+        held_out = [sample for part in parts for sample in part[1]]
+        earlier = self._earlier(recipe, member)
+        roles = iter(recipe.plugins)
+        lineage = repr((band, settings, earlier and earlier.path))
+
+        def trained(plugin: Learner, fit: Callable[[Learner], None]) -> Learner:
+            nonlocal lineage
+            role = next(roles)
+            lineage += repr((plugin.name, plugin.parameters()))
+            if lineage not in self._shared:
+                fresh = plugin.untrained()
+                if earlier and fresh.adapts and not earlier.difference(role, fresh):
+                    earlier.restore(role, fresh)
+                    inherited[:] = earlier.trained_on
+                if fresh.learns:
+                    fit(fresh)
+                self._shared[lineage] = fresh
+            return self._shared[lineage]
+
+        inherited: list[TrainingSet] = []
+        candidate = trained(recipe.candidate, lambda c: c.fit(seen, band, settings.seed))
+        result = replace(recipe, candidate=candidate, stages=())
+        for stage in recipe.stages:
+            feature = trained(stage.feature, lambda f: f.fit(seen, band, settings.seed))
+            stage = replace(stage, feature=feature)
+            lineage += repr((stage.gate, recipe.suppression))
+            examples = self._shared.setdefault(
+                lineage, StageExamples(seen, Pipeline(result), stage)
+            )
+            examples.rewind()
+            classifier = trained(stage.classifier, lambda c: c.train(examples))  # noqa: B023
+            result = replace(result, stages=(*result.stages, replace(stage, classifier=classifier)))
+        pipeline = Pipeline(result)
+        pipeline.calibration = calibrate(pipeline, seen, held_out)
+        pipeline.trained_on = inherited + [
+            TrainingSet(name=name, frames=len(samples), people=sum(len(s.people) for s in samples))
+            for name, samples in used.items()
+        ]
+        return pipeline
+
+    def _usable(self, recipe: SingleRecipe) -> dict[str, list[Sample]]:
+        """The samples that have the recipe's band, with those too short to learn from ignored."""
+        band = recipe.settings.band
+        used = {
+            name: [_prepared(sample, name, recipe) for sample in samples if band in sample.images]
+            for name, samples in self._datasets.items()
+        }
+        used = {name: samples for name, samples in used.items() if samples}
+        if not used:
+            names = ", ".join(self._datasets) or "The training data"
+            raise PitviperError(f"{names}: there are no {band} images to train {recipe.name} on.")
+        return used
+
+    def _earlier(self, recipe: SingleRecipe, member: str | None) -> Weights | None:
+        adapts = any(plugin.adapts for plugin in recipe.plugins.values())
+        if self._from_scratch or not adapts or recipe.settings.model is None:
+            return None
+        return Weights(recipe.settings.model, member)
+
+
+def _prepared(sample: Sample, dataset: str, recipe: SingleRecipe) -> Sample:
+    width, height = boxes.sizes(sample.people).T
+    tall = (height >= recipe.training.min_height) & (height > 0) & (width > 0)
+    return replace(
+        sample,
+        people=sample.people[tall],
+        ignored=np.vstack([sample.ignored, sample.people[~tall]]),
+        occlusion=None if sample.occlusion is None else sample.occlusion[tall],
+        sequence=f"{dataset}/{sample.sequence}",
+    )
