@@ -13,6 +13,16 @@ from pitviper import tone
 from pitviper.errors import PitviperError
 from pitviper.types import Array, Band
 
+MOST_PIXELS = 2**26
+
+
+def check_size(width: int, height: int, name: str = "The image") -> None:
+    """Refuse a frame past the limit. Readers call this before they decode."""
+    if width * height > MOST_PIXELS:
+        raise PitviperError(
+            f"{name}: {width}×{height} is past the limit of {MOST_PIXELS:,} pixels."
+        )
+
 
 @dataclass(eq=False)
 class Frame:
