@@ -51,6 +51,14 @@ class Detector(ABC):
     def arrays(self) -> dict[str, Array]:
         """All that it has learned, for the model file."""
 
+    def follow(self, frames: Frames) -> Frames:
+        """Note a recording's next moment. Call it in order; then detect on any thread."""
+        return frames
+
+    def align(self, frames: Frames) -> Frames:
+        """The frames in the pixels that the boxes are in."""
+        return frames
+
     def threshold(self, min_score: float | None = None) -> float:
         """`min_score`, or else the recipe's."""
         return self.recipe.settings.min_score if min_score is None else min_score

@@ -59,6 +59,14 @@ class Sensor(Plugin):
         """How many frames to expect, if that is cheap to know."""
         return None
 
+    def names(self) -> Sequence[str] | None:
+        """Each frame's name, by index, if the source is a set of files."""
+        return None
+
+    def samples(self) -> list[Sample]:
+        """Its frames with their true boxes, if it knows them."""
+        raise PitviperError(f"{self.label} has no labels.")
+
     def preview(self, band: Band, count: int) -> list[Frame]:
         """Up to `count` frames that show the scene, best spread over its first minutes."""
         if self.live:
@@ -192,6 +200,8 @@ class Fuser(Plugin):
     kind = "fuser"
     sequential: ClassVar[bool] = False
     """It remembers earlier frames, so it gets each recording in order, on one thread."""
+    judges_bands: ClassVar[bool] = False
+    """It copes with a dark, saturated or noisy band itself. Otherwise such a band is withheld."""
 
     @abstractmethod
     def fuse(self, detectors: Mapping[str, "Pipeline"], frames: Frames) -> Detections:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import TypeVar
 
@@ -56,12 +57,18 @@ def moments(
     detector.check_bands(list(sensors))
     detector.start(lambda band, n: sensors[band].preview(band, n) if band in sensors else ())
     if len(sensors) > 1 and isinstance(detector.recipe, FusedRecipe):
-        for number, moment in enumerate(detector.recipe.pairing.moments(sensors)):
-            yield moment if isinstance(moment, PitviperError) else (number, moment)
+        numbers = count()
+        for pair in detector.recipe.pairing.moments(sensors):
+            yield (
+                pair if isinstance(pair, PitviperError) else (next(numbers), detector.follow(pair))
+            )
         return
     ((band, sensor),) = sensors.items()
     for frame in sensor.frames(band):
-        yield frame if isinstance(frame, PitviperError) else (frame.index, {band: frame})
+        if isinstance(frame, PitviperError):
+            yield frame
+        else:
+            yield frame.index, detector.follow({band: frame})
 
 
 def detect_recording(
@@ -83,6 +90,7 @@ def detect_recording(
             return None
         pictures: dict[str, Array] | None = {} if explain else None
         try:
+            frames = detector.align(frames)
             people = detector.detect_frames(frames, threshold, pictures)
         except PitviperError as error:
             name = next(iter(frames.values())).name
@@ -96,27 +104,27 @@ def detect_recording(
 
 
 def sweep(
-    detector: Detector, samples: Sequence[Sample], visit: Callable[[Sample], Outcome]
+    detector: Detector, samples: Sequence[Sample], visit: Callable[[Sample, Frames], Outcome]
 ) -> Iterator[tuple[Sample, Outcome]]:
-    """Call `visit` on each sample: side by side, or one recording after another if need be."""
+    """Call `visit` on each sample's frames, a recording at a time if the detector needs that."""
 
-    def keyed(sample: Sample) -> tuple[Sample, Outcome]:
-        return sample, visit(sample)
+    def read(sample: Sample) -> tuple[Sample, Frames]:
+        return sample, sample.frames(detector.bands)
+
+    def keyed(moment: tuple[Sample, Frames]) -> tuple[Sample, Outcome]:
+        return moment[0], visit(*moment)
 
     for recording in recordings(samples) if detector.sequential else [samples]:
         detector.start(partial(preview, recording))
-        yield from (map if detector.sequential else ordered_map)(keyed, recording)
+        followed = ((s, detector.follow(frames)) for s, frames in ordered_map(read, recording))
+        yield from ordered_map(keyed, followed, in_turn=detector.sequential)
 
 
-def preview(samples: Sequence[Sample], band: Band, count: int) -> list[Frame]:
-    return [
-        sample.frame(band) for sample in spread([s for s in samples if band in s.images], count)
-    ]
+def preview(samples: Sequence[Sample], band: Band, most: int) -> list[Frame]:
+    return [sample.frame(band) for sample in spread([s for s in samples if band in s.images], most)]
 
 
 def detect_samples(
     detector: Detector, samples: Sequence[Sample], min_score: float = 0
 ) -> Iterator[tuple[Sample, Detections]]:
-    return sweep(
-        detector, samples, lambda s: detector.detect_frames(s.frames(detector.bands), min_score)
-    )
+    return sweep(detector, samples, lambda _, frames: detector.detect_frames(frames, min_score))

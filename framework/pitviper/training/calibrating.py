@@ -6,6 +6,7 @@ import numpy as np
 
 from pitviper import boxes
 from pitviper.dataset import Sample, spread
+from pitviper.frame import Frames
 from pitviper.pipeline import Calibration, Pipeline
 from pitviper.progress import track
 from pitviper.running import sweep
@@ -48,8 +49,8 @@ def calibrate(
 def _judged(pipeline: Pipeline, samples: Sequence[Sample]) -> tuple[Scores, Array]:
     """The raw score of each detection, and whether it is a person."""
 
-    def judge(sample: Sample) -> tuple[Scores, Array]:
-        regions = pipeline.classify(pipeline.propose(sample.frame(pipeline.band)))
+    def judge(sample: Sample, frames: Frames) -> tuple[Scores, Array]:
+        regions = pipeline.classify(pipeline.propose(frames[pipeline.band]))
         if regions.scores is None:
             return np.empty(0), np.empty(0, bool)
         found = regions.take(pipeline.suppress(regions))

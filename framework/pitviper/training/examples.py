@@ -10,6 +10,7 @@ import numpy as np
 from pitviper import boxes
 from pitviper.dataset import Sample
 from pitviper.errors import PitviperError
+from pitviper.frame import Frames
 from pitviper.interfaces import Classifier
 from pitviper.pipeline import Pipeline, admit, scan
 from pitviper.progress import track
@@ -146,8 +147,8 @@ class StageExamples:
     ) -> Iterator[Matrix]:
         positions = {sample: position for position, sample in enumerate(samples)}
 
-        def visit(sample: Sample) -> Matrix | None:
-            frame = sample.frame(self._upstream.band)
+        def visit(sample: Sample, frames: Frames) -> Matrix | None:
+            frame = frames[self._upstream.band]
             regions = admit(self._stage, self._upstream.classify(self._upstream.propose(frame)))
             random = np.random.default_rng([self.seed, salt, positions[sample]])
             return harvest(sample, regions, random)
