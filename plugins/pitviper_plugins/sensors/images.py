@@ -1,8 +1,8 @@
 """Still images."""
 
-from collections.abc import Iterator, Sequence
+import itertools
+from collections.abc import Generator, Iterator, Sequence
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 from typing import Self
 
@@ -46,43 +46,43 @@ class Images(Sensor):
         return self._spelling or str(self.path)
 
     def count(self) -> int | None:
-        if not self.path.exists():
-            return None
-        return (
-            sum(1 for _ in self._pages(self._files)) if self._files[1:] == [] else len(self._files)
-        )
+        return len(self._files if self.path.is_dir() else self.names())
 
-    def frames(self, band: Band) -> Iterator[Frame | PitviperError]:
+    def names(self) -> list[str]:
+        return [name for name, _ in self._pages(self._files)]
+
+    def frames(self, band: Band) -> Generator[Frame | PitviperError]:
         if not self._files:
             raise self._nothing_to_read()
-        for index, item in enumerate(self._pages(self._files)):
-            yield self._frame(item, band, index)
+        for index, (name, page) in enumerate(self._pages(self._files)):
+            yield self._frame(page, band, index, name)
 
     def preview(self, band: Band, count: int) -> list[Frame]:
         files = spread(self._files[:_PREVIEWED_FRAMES], count)
-        chosen = spread(list(islice(self._pages(files), _PREVIEWED_FRAMES)), count)
-        frames = (self._frame(item, band, index) for index, item in enumerate(chosen))
+        chosen = spread(list(itertools.islice(self._pages(files), _PREVIEWED_FRAMES)), count)
+        frames = (self._frame(page, band, index, name) for index, (name, page) in enumerate(chosen))
         return [frame for frame in frames if isinstance(frame, Frame)]
 
     @cached_property
     def _files(self) -> list[Path]:
         return list_images(self.path, self.recursive) if self.path.is_dir() else [self.path]
 
-    def _pages(self, files: Sequence[Path]) -> Iterator[tuple[str, Page] | PitviperError]:
+    def _pages(self, files: Sequence[Path]) -> Iterator[tuple[str, Page | PitviperError]]:
+        """Each frame by name: `stack.tif`, then `stack.tif#2` and so on."""
         for file in files:
             name = file.name if file == self.path else file.relative_to(self.path).as_posix()
+            names = (f"{name}#{page}" if page > 1 else name for page in itertools.count(1))
             try:
-                for number, page in enumerate(pages(file), 1):
-                    yield name if number == 1 else f"{name}#{number}", page
+                for page in pages(file):
+                    yield next(names), page
             except PitviperError as error:
-                yield error
+                yield next(names), error
 
     def _frame(
-        self, item: tuple[str, Page] | PitviperError, band: Band, index: int
+        self, page: Page | PitviperError, band: Band, index: int, name: str
     ) -> Frame | PitviperError:
-        if isinstance(item, PitviperError):
-            return item
-        name, page = item
+        if isinstance(page, PitviperError):
+            return page
         try:
             return Frame(page.read(), band, index, name, index / self.rate if self.rate else None)
         except PitviperError as error:
