@@ -1,0 +1,158 @@
+"""Joining a data set's labels to its images."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from pitviper import boxes
+from pitviper.dataset import Sample
+from pitviper.datasets import names
+from pitviper.datasets.labels import LabelledFrame, Labelling, sort_classes
+from pitviper.datasets.layout import Layout, discover
+from pitviper.datasets.moments import Moment, moments
+from pitviper.datasets.splits import one_split
+from pitviper.errors import PitviperError
+from pitviper.images import image_size, natural_key
+from pitviper.partners import band_in, grouped
+from pitviper.progress import say
+
+
+def load_dataset(path: str | Path) -> list[Sample]:
+    """The labelled frames of a folder, a label file or a list of frames, in natural order.
+
+    `FOLDER/train`, `FOLDER/val` and `FOLDER/test` name a split, even if no such folder exists.
+    """
+    place, asked, whole = _locate(path)
+    layout = one_split(whole, place, asked)
+    labelling = layout.read(layout.label_files, layout.root)
+    classes = sort_classes(labelling, place)
+    # Labels are often kept in one place for all splits, of which only one was asked for.
+    shared = len(layout.images) < len(whole.images) or (place.is_dir() and place != layout.root)
+    own = all(_is_for(file, layout, place, asked) for file in layout.label_files)
+    joined = _join(layout, labelling, place, surplus_expected=shared and not own)
+    if not joined:
+        raise PitviperError(f"{path}: no label in it belongs to any of its images.")
+    samples = [_sample(frame, moment, *classes) for frame, moment in joined]
+    return sorted(samples, key=lambda sample: natural_key(sample.name))
+
+
+def person_ids(path: str | Path) -> set[int | str]:
+    """The category ids that a data set's labels give to people, if its format has any."""
+    place, asked, whole = _locate(path)
+    layout = one_split(whole, place, asked)
+    labelling = layout.read(layout.label_files, layout.root)
+    people, _ = sort_classes(labelling, place)
+    return {number for number, name in labelling.categories if name in people}
+
+
+def _locate(path: str | Path) -> tuple[Path, str | None, Layout]:
+    """The file or folder that is meant, the split asked of it, and all that it holds."""
+    place = Path(os.path.abspath(path))  # noqa: PTH100, as resolving would lose a link's name
+    asked = None if place.exists() else names.SPLITS.get(place.name.lower())
+    if asked or (place.is_file() and place.suffix.lower() in (".yaml", ".yml")):
+        place = place.parent
+    if not place.exists():
+        raise PitviperError(f"{path}: there is no such file or folder.")
+    if not (layout := discover(place)):
+        raise PitviperError(
+            f"{path}: found no labels in a known format: YOLO or bbGt (.txt), COCO (.json), "
+            "VOC (.xml) or OSU (groundTruth.txt)."
+        )
+    return place, asked, layout
+
+
+def _is_for(file: Path, layout: Layout, place: Path, asked: str | None) -> bool:
+    """Whether a label file belongs to just what was asked for."""
+    if asked:
+        return names.split_in("/".join(file.relative_to(layout.root).parts)) == asked
+    return file.is_relative_to(place) and len(layout.label_files) == 1
+
+
+def _join(
+    layout: Layout, labelling: Labelling, place: Path, surplus_expected: bool
+) -> list[tuple[LabelledFrame, Moment | None]]:
+    found = moments(layout.images, layout.root)
+    finder = names.Finder(
+        (position, names.key_of(parts)) for position, m in enumerate(found) for parts in m.parts
+    )
+    claims: dict[int | names.Key, list[LabelledFrame]] = {}
+    for frame in labelling.frames:
+        key = names.key_of(frame.parts)
+        fitting = finder.find(key)
+        if len(fitting) > 1:
+            fitting = [at for at in fitting if frame.parts[-1] == found[at].parts[0][-1]] or fitting
+        if len(fitting) > 1:
+            files = " and ".join("/".join(found[at].parts[0]) for at in fitting[:2])
+            raise PitviperError(f"{frame.file}: the labels of {frame.parts[-1]} fit both {files}.")
+        if fitting or not surplus_expected:
+            claims.setdefault(fitting[0] if fitting else key, []).append(frame)
+    joined = [
+        (_one(frames), found[at] if isinstance(at, int) else None) for at, frames in claims.items()
+    ]
+    # No label file is how YOLO and VOC tools say that nobody is there, in a labelled folder.
+    labelled = {names.folder(m.parts[0][:-1]).key for _, m in joined if m}
+    rest = grouped(
+        (moment for position, moment in enumerate(found) if position not in claims),
+        lambda m: not labelling.lists_frames and names.folder(m.parts[0][:-1]).key in labelled,
+    )
+    if empty := rest.get(True, []):
+        say(f"{place}: {_some(empty)} no label file, so nobody is taken to be there.")
+    if labelled and False in rest and place not in layout.label_files:
+        say(f"{place}: {_some(rest[False])} no labels, and will be left out.")
+    return joined + [(LabelledFrame(place, moment.parts[0]), moment) for moment in empty]
+
+
+def _some(left: Sequence[Moment]) -> str:
+    first = "/".join(left[0].parts[0])
+    return f"{first} has" if len(left) == 1 else f"{first} and {len(left) - 1} more images have"
+
+
+def _one(frames: list[LabelledFrame]) -> LabelledFrame:
+    """Where each band has its own labels, the thermal ones count."""
+    if len(frames) > 1:
+        frames = [f for f in frames if band_in("/".join(f.parts)) != "visible"] or frames
+    if len(frames) > 1:
+        raise PitviperError(
+            f"{frames[0].parts[-1]} is labelled twice, in {frames[0].file} and in "
+            f"{frames[1].file}. Name the one file or folder of labels to use."
+        )
+    return frames[0]
+
+
+def _sample(
+    frame: LabelledFrame, moment: Moment | None, people: set[str], doubtful: set[str]
+) -> Sample:
+    parts = moment.parts[0] if moment else frame.parts
+    size = frame.size
+    if moment:
+        image = next(iter(moment.images.values()))
+        size = image_size(image)
+        if frame.size not in (None, size):
+            raise PitviperError(
+                f"{frame.file}: its labels are for an image of {frame.size}, and {image} is {size}."
+            )
+    labels = [label for label in frame.labels if label.kind in people or label.kind in doubtful]
+    xyxy = boxes.as_boxes([label.box for label in labels])
+    if frame.relative:
+        if size is None:
+            raise PitviperError(f"{frame.file}: there is no image for these labels.")
+        # Shares are written to six places, so finer parts of a pixel are rounding noise.
+        xyxy = (xyxy * (*size, *size)).round(2)
+    wanted = np.array([label.kind in people and not label.flagged for label in labels], bool)
+    real = (boxes.sizes(boxes.clip(xyxy, *size) if size else xyxy) > 0).all(axis=1)
+    occlusion = None
+    if any(label.occlusion is not None for label in labels):
+        occlusion = np.array([label.occlusion or 0 for label in labels])[wanted & real]
+    sequence = names.folder(frame.parts[:-1]).shown or names.folder(parts[:-1]).shown
+    return Sample(
+        name=f"{sequence}/{parts[-1]}" if sequence else parts[-1],
+        images=moment.images if moment else {},
+        people=xyxy[wanted & real],
+        ignored=xyxy[~wanted & real],
+        occlusion=occlusion,
+        size=size,
+        id=frame.id,
+        sequence=sequence,
+    )

@@ -1,0 +1,103 @@
+"""YOLO labels: a text file for each image, and a list of class names."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import yaml
+
+from pitviper.datasets.labels import (
+    MOST_LABEL_BYTES,
+    Label,
+    LabelledFrame,
+    Labelling,
+    corners,
+    numbers,
+    rows,
+)
+from pitviper.errors import PitviperError
+from pitviper.files import read_text
+
+_NAME_LISTS = ("classes.txt", "*.names", "_darknet.labels", "labels.txt")
+_LARGEST_SHARE = 2
+"""A box may reach past the edge, but larger values than this are pixels."""
+
+
+def read(files: Sequence[Path], root: Path) -> Labelling:
+    names, keypoints = _classes(files[0].parent, root)
+    frames = [
+        LabelledFrame(
+            file,
+            file.relative_to(root).with_suffix("").parts,
+            [_label(line, place, names, keypoints) for place, line in rows(file)],
+            relative=True,
+        )
+        for file in files
+    ]
+    used = {label.kind for frame in frames for label in frame.labels}
+    if not names and used - {"0"}:
+        raise PitviperError(
+            f"{root}: the labels use classes {', '.join(sorted(used)[:20])}, and nothing says "
+            "which is the person. Put a classes.txt there, with one name a line."
+        )
+    return Labelling(frames, list(names.values()), lists_frames=False)
+
+
+def _label(line: str, place: str, names: dict[int, str], keypoints: bool) -> Label:
+    index, *values = numbers(line.split(), place)
+    if not index.is_integer() or (names and index not in names):
+        raise PitviperError(f"{place}: class {index:g} is not in the list of class names.")
+    values = values[:4] if keypoints else values
+    if len(values) == 4:
+        x, y, width, height = values
+        box = corners([x - width / 2, y - height / 2, width, height], place)
+    elif len(values) >= 6 and len(values) % 2 == 0:  # an outline
+        box = [min(values[::2]), min(values[1::2]), max(values[::2]), max(values[1::2])]
+    else:
+        raise PitviperError(f"{place}: expected `class x y width height`, not {line[:60]!r}.")
+    if max(map(abs, values)) > _LARGEST_SHARE:
+        raise PitviperError(
+            f"{place}: these look like pixel values. YOLO labels give a box's centre and size as "
+            "shares of the image, from 0 to 1: divide them by its width and height."
+        )
+    return Label(names.get(int(index), str(int(index))), box)
+
+
+def _classes(start: Path, root: Path) -> tuple[dict[int, str], bool]:
+    """The nearest list of class names, and whether keypoints follow each box."""
+    for folder in (start, *start.parents):
+        inside = folder.is_relative_to(root)
+        for file in _files(folder, ("data.yaml", "*.yaml", "*.yml") if inside else ("data.yaml",)):
+            if found := _described(file):
+                return found
+        for file in _files(folder, _NAME_LISTS):
+            return dict(enumerate(_name(line) for _, line in rows(file))), False
+        if folder == root.parent:
+            break
+    return {}, False
+
+
+def _files(folder: Path, patterns: Sequence[str]) -> list[Path]:
+    found = (file for pattern in patterns for file in sorted(folder.glob(pattern)))
+    return [file for file in found if not file.name.startswith(".")]
+
+
+def _name(line: str) -> str:
+    index, *name = line.split(maxsplit=1)
+    return name[0] if name and index.rstrip(":").isdecimal() else line
+
+
+def _described(file: Path) -> tuple[dict[int, str], bool] | None:
+    try:
+        description = yaml.load(read_text(file, MOST_LABEL_BYTES), yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError) as error:
+        raise PitviperError(f"{file}: not valid YAML: {error}") from error
+    if not isinstance(description, dict) or "names" not in description:
+        return None
+    names = description["names"]
+    if isinstance(names, list):
+        names = {str(index): name for index, name in enumerate(names)}
+    if not isinstance(names, dict) or not all(
+        index.isdecimal() and isinstance(name, str) for index, name in names.items()
+    ):
+        raise PitviperError(f"{file}: `names` must list the class names, or map numbers to them.")
+    return {int(index): name for index, name in names.items()}, "kpt_shape" in description
