@@ -42,3 +42,13 @@ def _environment_restored():
     """`--threads` writes to the environment."""
     with mock.patch.dict(os.environ):
         yield
+
+
+@pytest.fixture(scope="session")
+def toy_model(tmp_path_factory):
+    """A trained model of the toy plugins, which needs `--plugin toys.FILE`."""
+    from tests import toys
+
+    folder = tmp_path_factory.mktemp("toy")
+    toys.train(folder).save(folder / "toy.pitviper")
+    return folder / "toy.pitviper"

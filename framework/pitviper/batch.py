@@ -1,11 +1,12 @@
 """The work of `pitviper detect`: recordings in, records and pictures out."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
+from pitviper.cluster import Workers, on_this_worker
 from pitviper.detector import Detector
 from pitviper.errors import PitviperError
 from pitviper.files import protect_inputs
@@ -15,10 +16,23 @@ from pitviper.outputs.journal import Journal
 from pitviper.outputs.pictures import VIDEO_SUFFIXES, Renderer, plain, write_explanation
 from pitviper.outputs.records import Record, record
 from pitviper.progress import say, track
-from pitviper.running import detect_recording, label_of
+from pitviper.recipes.faults import Place
+from pitviper.registry import with_extras
+from pitviper.running import Result, detect_recording, label_of
 from pitviper.types import Band
 
 Sensors: TypeAlias = Mapping[Band, Sensor]
+Entry: TypeAlias = Record | PitviperError
+
+
+class _Task(NamedTuple):
+    """One recording, as plain data that a worker can take up in any folder."""
+
+    label: str
+    sensors: Mapping[Band, tuple[str, dict[str, Any]]]
+    first: int
+    part: str
+    remote: bool
 
 
 @dataclass(frozen=True)
@@ -29,74 +43,140 @@ class Batch:
     min_score: float | None = None
     render: Path | None = None
     explain: Path | None = None
-    inputs: Sequence[Path] = field(default_factory=list)
-    """Files and folders that no output may overwrite."""
 
-    def run(self, recordings: Sequence[Sensors], out: Path | None, resume: bool = False) -> int:
+    def run(
+        self,
+        recordings: Sequence[Sensors],
+        out: Path | None,
+        resume: bool = False,
+        workers: Workers | None = None,
+    ) -> int:
         """Do every recording, past whatever cannot be read, and give the exit code."""
         detector = load(self.recipe, self.overrides, self.plugins)
         recordings = recordings or [detector.recipe.sensors]
         if not recordings[0]:
             raise PitviperError("Name an image, a folder, a video or a stream to look at.")
         detector.check_bands(list(recordings[0]))
-        labels = [label_of(sensors) for sensors in recordings]
-        self._check_outputs(out, labels, resume)
+        self._check_outputs(recordings, out, resume)
         failures = 0
         with Journal(out, resume) as journal:
-            journal.check_sources(labels)
-            for position, sensors in enumerate(recordings):
-                part = f"{position + 1}-{plain(Path(labels[position]).stem)}" if labels[1:] else ""
-                first = journal.first_frame(labels[position])
-                entries = self.records(detector, sensors, first, part)
-                total = next(iter(sensors.values())).count()
-                for entry in track(entries, labels[position], total and total - first):
-                    if isinstance(entry, PitviperError):
-                        failures += 1
-                        say(f"Error: {entry}")
-                    else:
-                        journal.write(entry)
+            journal.check_sources([label_of(sensors) for sensors in recordings])
+            for entry in self._entries(detector, recordings, journal, workers or Workers()):
+                if isinstance(entry, PitviperError):
+                    failures += 1
+                    say(f"Error: {entry}")
+                else:
+                    journal.write(entry)
         if failures > 1:
             say(f"{failures} frames or sources could not be read.")
         return 2 if failures else 0
 
-    def records(
-        self, detector: Detector, sensors: Sensors, first: int, part: str
-    ) -> Iterator[Record | PitviperError]:
-        """One recording's records. `part` keeps its pictures apart from the others'."""
+    def _entries(
+        self, detector: Detector, recordings: Sequence[Sensors], journal: Journal, workers: Workers
+    ) -> Iterator[Entry]:
+        tasks = [
+            _Task(
+                label := label_of(sensors),
+                {band: (sensor.name, _anchored(sensor)) for band, sensor in sensors.items()},
+                journal.first_frame(label),
+                f"{position}-{plain(Path(label).stem)}" if recordings[1:] else "",
+                workers.cluster is not None,
+            )
+            for position, sensors in enumerate(recordings, 1)
+        ]
+        if workers.local:
+            for task, sensors in zip(tasks, recordings, strict=True):
+                entries = self._records(detector, sensors, task)
+                yield from track(entries, task.label, _frames_left(sensors, task.first))
+            return
+        if any(sensor.live for sensors in recordings for sensor in sensors.values()):
+            raise PitviperError("--jobs and --cluster take recordings, not live sources.")
+        for done in track(workers.map(self._portable()._work, tasks), "Recordings", len(tasks)):
+            yield from done
+
+    def _work(self, task: _Task) -> list[Entry]:
+        detector = load(self.recipe, self.overrides, self.plugins)
+        registry = with_extras(self.plugins)
+        sensors: dict[Band, Any] = {
+            band: registry.find(Sensor.kind, name).plugin(**parameters)
+            for band, (name, parameters) in task.sensors.items()
+        }
+        return [
+            (on_this_worker(entry) if task.remote else entry)
+            if isinstance(entry, PitviperError)
+            else entry | {"source": task.label}
+            for entry in self._records(detector, sensors, task)
+        ]
+
+    def _records(self, detector: Detector, sensors: Sensors, task: _Task) -> Iterator[Entry]:
         results = detect_recording(
-            detector, sensors, self.min_score, first=first, explain=self.explain is not None
+            detector, sensors, self.min_score, first=task.first, explain=self.explain is not None
         )
         with ExitStack() as stack:
             renderer = self.render and stack.enter_context(
-                Renderer(_own(self.render, part), self.inputs)
+                Renderer(_own(self.render, task.part), set(_files(sensors)))
             )
-            while True:
-                try:
-                    result = next(results)
-                except StopIteration:
-                    return
-                except PitviperError as error:  # what came before the damage is kept
-                    yield error
-                    return
+            for result in _until_damage(results):
                 if isinstance(result, PitviperError):
                     yield result
                     continue
                 if renderer:
                     renderer.write(result)
                 if self.explain:
-                    write_explanation(self.explain / part, result)
+                    write_explanation(self.explain / task.part, result)
                 yield record(result)
 
-    def _check_outputs(self, out: Path | None, labels: list[str], resume: bool) -> None:
-        if out:
-            # A results file may live among a folder's images; only a source itself is at risk.
-            protect_inputs(out, [path for path in self.inputs if not path.is_dir()])
+    def _portable(self) -> "Batch":
+        built_in = with_extras(self.plugins).recipe(self.recipe)
+        return replace(
+            self,
+            recipe=self.recipe if built_in else str(Path(self.recipe).absolute()),
+            plugins=[path.absolute() for path in self.plugins],
+            render=self.render and self.render.absolute(),
+            explain=self.explain and self.explain.absolute(),
+        )
+
+    def _check_outputs(self, recordings: Sequence[Sensors], out: Path | None, resume: bool) -> None:
+        sources = [Path(sensor.label) for sensors in recordings for sensor in sensors.values()]
+        sources += [Path(self.recipe), *self.plugins]
+        if out:  # a results file may live among a folder's images
+            protect_inputs(out, [source for source in sources if not source.is_dir()])
         for path in filter(None, (self.render, self.explain)):
-            protect_inputs(path, self.inputs)
-        if resume and len(set(labels)) < len(labels):
+            protect_inputs(path, [s for s in sources if not s.is_dir() or path.is_dir()])
+            if path.is_file():
+                protect_inputs(path, [file for sensors in recordings for file in _files(sensors)])
+        if resume and len({label_of(sensors) for sensors in recordings}) < len(recordings):
             raise PitviperError("--resume cannot tell two sources of one name apart.")
         if resume and self.render and self.render.suffix.lower() in VIDEO_SUFFIXES:
             raise PitviperError("--resume cannot add to a video. Render to a folder instead.")
+
+
+def _until_damage(items: Iterable[Result | PitviperError]) -> Iterator[Result | PitviperError]:
+    """What came before an error is kept, and the error comes last."""
+    try:
+        yield from items
+    except PitviperError as error:
+        yield error
+
+
+def _frames_left(sensors: Sensors, first: int) -> int | None:
+    try:
+        total = next(iter(sensors.values())).count()
+    except PitviperError:  # reading it will say so
+        return None
+    return total and total - first
+
+
+def _anchored(sensor: Sensor) -> dict[str, Any]:
+    anchored = sensor.model_validate(sensor.parameters(), context=lambda _, p: Place().anchor(p))
+    return anchored.parameters()
+
+
+def _files(sensors: Sensors) -> Iterator[Path]:
+    for band, sensor in sensors.items():
+        source = Path(sensor.label)
+        files = [source / name for name in sensor.files(band)] if source.is_dir() else [source]
+        yield from (file.resolve() for file in files)
 
 
 def _own(path: Path, part: str) -> Path:

@@ -59,9 +59,9 @@ class Sensor(Plugin):
         """How many frames to expect, if that is cheap to know."""
         return None
 
-    def names(self) -> Sequence[str] | None:
-        """Each frame's name, by index, if the source is a set of files."""
-        return None
+    def files(self, band: Band) -> Mapping[str, Iterator[Frame | PitviperError]]:
+        """If the source is a set of files: the frames of each by its name, read on demand."""
+        return {}
 
     def samples(self) -> list[Sample]:
         """Its frames with their true boxes, if it knows them."""

@@ -4,12 +4,17 @@ import shlex
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+import numpy as np
+
 from pitviper.detector import Detector
 from pitviper.errors import PitviperError
+from pitviper.frame import Frame
 from pitviper.fused import Fused
 from pitviper.pipeline import Pipeline
-from pitviper.recipes import FusedRecipe, Overrides, Recipe, SingleRecipe, read_recipe
+from pitviper.recipes import FusedRecipe, Overrides, Recipe, SingleRecipe, Stage, read_recipe
+from pitviper.regions import Regions
 from pitviper.registry import Extra, with_extras
+from pitviper.types import Band
 from pitviper.weights import Weights
 
 
@@ -59,6 +64,23 @@ def _pipeline(recipe: SingleRecipe, member: str | None = None) -> Pipeline:
         raise UntrainedError(f"{title} does not fit the weights in {weights.path}: {objection}.")
     for role, plugin in learners.items():
         weights.restore(role, plugin)
+    for stage in recipe.stages:
+        if not _rows_fit(stage, recipe.settings.band):
+            raise UntrainedError(
+                f"{title} does not fit the weights in {weights.path}: {stage.feature.name} gives "
+                f"rows of another length than {stage.classifier.name} was trained on."
+            )
     pipeline = Pipeline(recipe, weights.calibration(recipe))
     pipeline.trained_on = weights.trained_on
     return pipeline
+
+
+def _rows_fit(stage: Stage, band: Band) -> bool:
+    """A feature's code may have changed since training, or the model may be a stranger's."""
+    frame = Frame(np.arange(64 * 32, dtype=np.uint16).reshape(64, 32), band)
+    row = stage.feature.describe(Regions(frame, [8, 8, 24, 56], scores=[0]))
+    try:
+        stage.classifier.score(np.asarray(row, np.float32))
+    except (PitviperError, ValueError, IndexError):
+        return False
+    return True

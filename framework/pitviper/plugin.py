@@ -7,6 +7,7 @@ from typing import Annotated, Any, ClassVar, Self, TypeAlias, TypeVar, get_args
 import numpy as np
 from numpy.typing import DTypeLike
 from pydantic import BaseModel, ConfigDict, ValidationInfo, field_validator
+from pydantic.fields import FieldInfo
 
 from pitviper.errors import PitviperError
 from pitviper.types import BANDS, Array, Band
@@ -69,6 +70,10 @@ class Plugin(Strict):
     adapts: ClassVar[bool] = False
     """Training may start from an earlier model's state, which is then restored beforehand."""
 
+    @classmethod
+    def summary(cls) -> str:
+        return (cls.__doc__ or "").strip().partition("\n")[0]
+
     @property
     def learns(self) -> bool:
         """Whether it has to be trained before it can run."""
@@ -92,11 +97,11 @@ class Plugin(Strict):
     def training_parameters(self) -> dict[str, Any]:
         """The parameters that trained weights depend on."""
         fields = type(self).model_fields
-        return {
-            key: value
-            for key, value in self.parameters().items()
-            if _ADJUSTABLE not in fields[key].metadata
-        }
+        return {k: value for k, value in self.parameters().items() if not is_adjustable(fields[k])}
+
+
+def is_adjustable(field: FieldInfo) -> bool:
+    return _ADJUSTABLE in field.metadata
 
 
 def stored(state: State, key: str, dtype: DTypeLike, shape: tuple[int | None, ...]) -> Array:

@@ -60,8 +60,12 @@ class Registry:
             raise PitviperError(" ".join([f"No {kind} is called {name!r}. {hint}", *self.failures]))
         return found[0]
 
-    def package_of(self, plugin: Plugin) -> str:
-        return self.find(plugin.kind, plugin.name).package
+    def clashes(self) -> list[str]:
+        """A message for each name that two packages offer. Using such a name is an error."""
+        packages: dict[tuple[str, str], list[str]] = {}
+        for offer in self.offers:
+            packages.setdefault((offer.plugin.kind, offer.plugin.name), []).append(offer.package)
+        return [str(_clash(*key, names)) for key, names in packages.items() if names[1:]]
 
     @property
     def recipe_names(self) -> list[str]:

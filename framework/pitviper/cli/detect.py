@@ -32,13 +32,15 @@ def command(
     overrides: options.Set = None,
     plugins: options.Plugins = None,
     threads: options.Threads = None,
+    jobs: options.Jobs = 1,
+    cluster: options.Cluster = None,
 ) -> None:
     """Find people, and print one line of JSON for each frame."""
     from pitviper.batch import Batch
+    from pitviper.cluster import Workers
 
     recordings = options.recordings(thermal, visible, plugins)
     bands = list(recordings[0]) if recordings else []
     reference, changes = options.choose(recipe, model, bands, overrides, plugins, min_height)
-    inputs = [Path(source) for source in (*(thermal or ()), *(visible or ()), reference)]
-    batch = Batch(reference, changes, plugins or [], min_score, render, explain, inputs)
-    raise typer.Exit(batch.run(recordings, out, resume))
+    batch = Batch(reference, changes, plugins or [], min_score, render, explain)
+    raise typer.Exit(batch.run(recordings, out, resume, Workers(jobs, cluster)))

@@ -50,6 +50,10 @@ Visible = Annotated[
     list[str] | None,
     typer.Option(metavar="SOURCE", help="Visible footage: one for each thermal source, or alone."),
 ]
+Jobs = Annotated[int, typer.Option(min=1, max=1024, help="Work in this many processes.")]
+Cluster = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Work on the Dask cluster of this scheduler.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 

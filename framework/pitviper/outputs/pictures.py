@@ -1,7 +1,7 @@
 """Annotated images and videos, and the pictures of `--explain`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection
 from contextlib import ExitStack
 from fractions import Fraction
 from pathlib import Path, PurePosixPath
@@ -47,7 +47,8 @@ def write_explanation(folder: Path, result: Result) -> None:
 class Renderer(ExitStack):
     """Writes annotated frames to a video, to one image, or into a folder, by the extension."""
 
-    def __init__(self, path: Path, inputs: Sequence[Path] = ()) -> None:
+    def __init__(self, path: Path, inputs: Collection[Path] = ()) -> None:
+        """`inputs` are resolved paths of files that must not be overwritten."""
         super().__init__()
         self._path, self._inputs = path, inputs
         self._written = 0
@@ -65,7 +66,8 @@ class Renderer(ExitStack):
         else:
             stem = frame_stem(result)
             target = self._path / (stem if stem.lower().endswith(".jpg") else f"{stem}.jpg")
-            protect_inputs(target, self._inputs)
+            if target.resolve() in self._inputs:
+                protect_inputs(target, [target])
             write_image(target, picture)
         self._written += 1
 

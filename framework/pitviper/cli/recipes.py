@@ -1,0 +1,22 @@
+from typing import Annotated
+
+import typer
+
+
+def command(
+    name: Annotated[str | None, typer.Argument(help="Print this recipe's file.")] = None,
+) -> None:
+    """List the built-in recipes, or print one."""
+    from pitviper.cli.tables import print_table
+    from pitviper.errors import PitviperError, suggest
+    from pitviper.files import read_text
+    from pitviper.reference import recipe_rows
+    from pitviper.registry import installed
+
+    registry = installed()
+    if name is None:
+        print_table(("Recipe", "Made of", "Description"), recipe_rows(registry))
+    elif path := registry.recipe(name):
+        print(read_text(path), end="")
+    else:
+        raise PitviperError(f"No recipe is called {name!r}. {suggest(name, registry.recipe_names)}")

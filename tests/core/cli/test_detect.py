@@ -1,0 +1,172 @@
+import csv
+import json
+import subprocess
+import sys
+
+import av
+import cv2
+import numpy as np
+import pytest
+
+import pitviper
+from pitviper.testing import scene
+from tests import toys
+
+
+@pytest.fixture
+def frames(tmp_path):
+    return toys.write_frames(tmp_path / "frames")
+
+
+@pytest.fixture
+def detect(cli, toy_model):
+    return lambda *words: cli("detect", "--model", toy_model, "--plugin", toys.FILE, *words)
+
+
+def parsed(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def test_one_line_a_frame_also_with_nobody_in_it(detect, frames, toy_model):
+    cv2.imwrite(str(frames / "frame_10.png"), np.zeros((1, 1), np.uint8))
+    code, out, err = detect(frames)
+    *busy, empty = parsed(out)
+    assert (code, err, len(busy)) == (0, "", 8)
+    assert empty == {
+        "source": str(frames),
+        "frame": 8,
+        "name": "frame_10.png",
+        "time": None,
+        "detections": [],
+    }
+    people = pitviper.load(toy_model, plugins=[toys.FILE]).detect(scene.image("thermal", 0))
+    assert [person["box"] for person in busy[0]["detections"]] == people.xyxy.tolist()
+    assert detect(frames, "--threads", 1)[1] == detect(frames, "--threads", 3)[1] == out
+
+
+def test_csv_and_coco_hold_the_same_boxes(detect, frames, tmp_path):
+    (frames / "frame_0.png").rename(frames / "=cmd.png")
+    people = [p for entry in parsed(detect(frames)[1]) for p in entry["detections"]]
+    assert detect(frames, "--out", tmp_path / "a.csv") == (0, "", "")
+    assert detect(frames, "--out", tmp_path / "a.json") == (0, "", "")
+    rows = list(csv.DictReader((tmp_path / "a.csv").read_text().splitlines()))
+    assert [[float(r[k]) for k in ("x1", "y1", "x2", "y2")] for r in rows] == [
+        p["box"] for p in people
+    ]
+    assert "'=cmd.png" in {row["name"] for row in rows}
+    results = json.loads((tmp_path / "a.json").read_text())
+    assert pitviper.boxes.from_xywh([r["bbox"] for r in results]).tolist() == [
+        p["box"] for p in people
+    ]
+    assert not list(tmp_path.glob("*.partial"))
+
+
+def test_rendering_to_a_folder_and_a_video(detect, frames, tmp_path):
+    cv2.imwrite(str(frames / "frame_9.png"), np.zeros((301, 77), np.uint8))
+    assert detect(frames, "--render", tmp_path / "drawn")[0] == 0
+    pictures = sorted((tmp_path / "drawn").iterdir())
+    blue, green, _ = cv2.split(cv2.imread(str(pictures[0])).astype(int))
+    assert len(pictures) == 9
+    assert (green - blue > 100).sum() > 200
+    assert detect(frames, "--render", tmp_path / "drawn.mp4")[0] == 0
+    with av.open(str(tmp_path / "drawn.mp4")) as video:
+        assert [frame.time for frame in video.decode()] == pytest.approx(np.arange(9) / 10)
+
+
+def test_explain_saves_what_each_stage_saw(detect, frames, tmp_path):
+    detect(frames / "frame_1.png", "--explain", tmp_path / "why")
+    saved = {path.name for path in (tmp_path / "why").glob("*/*")}
+    assert saved == {"candidates.png", "toy-blobs-bright.png", "detections.png"}
+
+
+def test_one_bad_image_does_not_end_the_run(detect, frames):
+    (frames / "frame_3.png").write_text("not an image")
+    code, out, err = detect(frames)
+    assert (code, [entry["frame"] for entry in parsed(out)]) == (2, [0, 1, 2, 4, 5, 6, 7])
+    assert "frame_3.png" in err
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["absent.mp4"], "absent.mp4: there is no such file"),
+        ([], "Name an image"),
+        (["frames", "--out", "a.txt"], ".jsonl, .csv or .json"),
+        (["frames", "--recipe", "thermal"], "not both"),
+        (["--visible", "frames"], "reads thermal images"),
+        (["frames", "--resume"], "needs the --out"),
+        (["frames", "--render", "frames"], "overwrite the input"),
+        (["frames", "--render", "frames/frame_1.png"], "overwrite the input"),
+        (["frames/frame_1.png", "--render", "frames/../frames/frame_1.png"], "overwrite the input"),
+        (["frames", "--render", "one.png"], "holds one frame"),
+    ],
+)
+def test_mistakes_are_explained_and_lose_nothing(detect, frames, monkeypatch, words, cause):
+    monkeypatch.chdir(frames.parent)
+    before = {path: path.read_bytes() for path in frames.iterdir()}
+    code, _, err = detect(*words)
+    assert code == 2
+    assert cause in err
+    assert {path: path.read_bytes() for path in frames.iterdir()} == before
+
+
+def test_a_run_with_no_result_leaves_the_old_output(detect, tmp_path):
+    (tmp_path / "bad.png").write_text("not an image")
+    (out := tmp_path / "out.jsonl").write_text("old")
+    assert detect(tmp_path / "bad.png", "--out", out)[0] == 2
+    assert out.read_text() == "old"
+
+
+@pytest.mark.parametrize("candidate", ["toy-blobs", "toy-drifting"])
+@pytest.mark.parametrize("share", [0, 0.3, 0.5, 0.8, 1])
+def test_a_resumed_run_equals_an_uninterrupted_one(detect, frames, tmp_path, candidate, share):
+    words = [frames, toys.write_frames(tmp_path / "more"), "--set", f"candidate={candidate}"]
+    whole = detect(*words)[1]
+    (out := tmp_path / "out.jsonl").write_text(whole[: int(len(whole) * share)])
+    assert detect(*words, "--out", out, "--resume")[0] == 0
+    assert out.read_text() == whole
+
+
+def test_an_interrupted_csv_is_resumed_from_its_journal(detect, frames, tmp_path, monkeypatch):
+    detect(frames, "--out", tmp_path / "whole.csv")
+    (out := tmp_path / "out.csv").write_text("old")
+    record = pitviper.batch.record
+
+    def interrupted(result):
+        if result.number == 4:
+            raise KeyboardInterrupt
+        return record(result)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(pitviper.batch, "record", interrupted)
+        assert detect(frames, "--out", out)[0] == 130
+    assert out.read_text() == "old"
+    assert len(parsed((tmp_path / "out.csv.partial").read_text())) == 4
+    detect(frames, "--out", out, "--resume")
+    assert out.read_text() == (tmp_path / "whole.csv").read_text()
+
+
+def test_resuming_another_run_is_refused(detect, frames, tmp_path):
+    (out := tmp_path / "out.jsonl").write_text(
+        half := "".join(detect(frames)[1].splitlines(True)[:4])
+    )
+    for words in ([frames, "--set", "classifier.margin=0.1"], [frames / "frame_1.png"]):
+        code, _, err = detect(*words, "--out", out, "--resume")
+        assert (code, "cannot resume" in err, out.read_text()) == (2, True, half)
+
+
+def test_a_closed_pipe_ends_quietly(toy_model, frames):
+    words = ["-m", "pitviper", "detect", frames, "--model", toy_model, "--plugin", toys.FILE]
+    with subprocess.Popen(
+        [sys.executable, *words], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as run:
+        run.stdout.close()
+        assert (run.stderr.read(), run.wait()) == (b"", 0)
+
+
+def test_bench_gives_the_time_and_each_stages_share(cli, toy_model, frames):
+    out = cli("bench", frames, "--model", toy_model, "--plugin", toys.FILE, "--json")[1]
+    timing = json.loads(out)
+    assert timing["ms_per_frame"] > 0
+    assert {"tone", "candidate", "feature", "classifier", "suppression"} < timing["stages"].keys()
+    assert sum(timing["stages"].values()) == pytest.approx(1, abs=0.01)
