@@ -1,0 +1,48 @@
+"""The guides' commands and code run as they are written."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+BLOCK = re.compile(r'^```(\w+)(?: title="([^"]+)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize("guide", sorted(ROOT.glob("docs/guides/*.md")), ids=lambda path: path.stem)
+def test_a_guide_runs(guide, tmp_path):
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    runners = {"bash": ["bash", "-ec"], "python": [sys.executable, "-c"]}
+    ran = 0
+    for language, file, text in BLOCK.findall(guide.read_text()):
+        if file:
+            (tmp_path / file).write_text(text)
+        elif language in runners:
+            done = subprocess.run(
+                [*runners[language], text],
+                cwd=tmp_path,
+                env=os.environ | {"PATH": path},
+                capture_output=True,
+                text=True,
+            )
+            assert done.returncode == 0, f"{text}\n{done.stdout}\n{done.stderr}"
+            ran += 1
+    assert ran
+
+
+def test_the_reference_is_current(cli):
+    """If not: pitviper plugins --markdown > docs/reference.md"""
+    assert cli("plugins", "--markdown")[1] == (ROOT / "docs/reference.md").read_text()
+
+
+def test_links_between_pages_lead_somewhere():
+    links = [
+        page.parent / target
+        for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
+    ]
+    assert links
+    assert [link for link in links if not link.exists()] == []
