@@ -2,5 +2,14 @@
 
 from pitviper.datasets.loading import load_dataset, person_ids
 from pitviper.datasets.selection import for_bands, paired
+from pitviper.datasets.several import Dataset, load_named, short_name
 
-__all__ = ["for_bands", "load_dataset", "paired", "person_ids"]
+__all__ = [
+    "Dataset",
+    "for_bands",
+    "load_dataset",
+    "load_named",
+    "paired",
+    "person_ids",
+    "short_name",
+]

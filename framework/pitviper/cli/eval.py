@@ -1,0 +1,59 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pitviper.cli import options, scoring
+from pitviper.errors import PitviperError
+
+
+def command(
+    datasets: Annotated[
+        list[Path], typer.Argument(metavar="DATASET...", help="Labelled data; several are pooled.")
+    ],
+    recipe: options.Recipe = None,
+    model: options.Model = None,
+    detections: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Score .jsonl, .csv, .json (COCO) or .txt (KAIST)."),
+    ] = None,
+    protocol: scoring.Protocol = "caltech",
+    iou: scoring.Iou = None,
+    min_score: scoring.MinScore = None,
+    paired: scoring.Paired = False,
+    degrade: scoring.Degrade = None,
+    curves: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Save the curves as pictures.")
+    ] = None,
+    as_json: options.Json = False,
+    min_height: options.MinHeight = None,
+    overrides: options.Set = None,
+    plugins: options.Plugins = None,
+    threads: options.Threads = None,
+) -> None:
+    """Score a detector, or a file of detections, against labels."""
+    import json
+
+    from pitviper.evaluation import evaluate, plots, tables
+    from pitviper.files import check_writable
+    from pitviper.progress import say
+
+    if bool(detections) == bool(recipe or model) or (detections and (overrides or min_height)):
+        raise PitviperError("Give either a detector, with --recipe or --model, or --detections.")
+    if curves:
+        check_writable(curves / "roc.png")
+    evaluation = evaluate(
+        detections or options.load_detector(recipe, model, [], overrides, plugins, min_height),
+        *datasets,
+        protocol=protocol,
+        iou=iou,
+        min_score=min_score,
+        paired=paired,
+        degrade=degrade or (),
+    )
+    if not evaluation.figures["people"] and (ignored := evaluation.figures["ignored"]):
+        say(f"Protocol {protocol} ignores all {ignored} people. For small ones, use coco or osu.")
+    print(json.dumps(evaluation.summary()) if as_json else tables.describe(evaluation))
+    if curves:
+        name = detections[0].name if detections else Path(model or recipe or "").name
+        plots.save_curves({name: evaluation}, curves)

@@ -1,0 +1,33 @@
+"""Several data sets, each under a short name."""
+
+from collections.abc import Container, Iterable, Sequence
+from pathlib import Path
+from typing import TypeAlias
+
+from pitviper.dataset import Sample
+from pitviper.datasets.loading import load_dataset
+from pitviper.errors import PitviperError
+
+Dataset: TypeAlias = str | Path | Sequence[Sample]
+
+
+def load_named(datasets: Iterable[Dataset]) -> dict[str, Sequence[Sample]]:
+    named: dict[str, Sequence[Sample]] = {}
+    for position, given in enumerate(datasets, 1):
+        if isinstance(given, str | Path):
+            named[short_name(Path(given), named)] = load_dataset(given)
+        else:
+            named[f"samples {position}"] = given
+    if not named:
+        raise PitviperError("Give at least one data set.")
+    return named
+
+
+def short_name(path: Path, taken: Container[str] = ()) -> str:
+    """Enough to recognise a data set by, and not the user's whole path."""
+    parts = path.resolve().parts
+    generic = parts[-1].lower().startswith(("train", "val", "test")) or path.is_file()
+    name = "/".join(parts[-2:] if generic else parts[-1:])
+    while name in taken:
+        name += "'"
+    return name

@@ -1,0 +1,6 @@
+"""Scoring detections against labels."""
+
+from pitviper.evaluation.evaluating import evaluate
+from pitviper.evaluation.scoring import Evaluation, score
+
+__all__ = ["Evaluation", "evaluate", "score"]
