@@ -102,7 +102,7 @@ class Pipeline(Detector):
             likely = np.flatnonzero(chances >= min_score)
             kept = likely[self.suppress(regions.take(likely))]
             xyxy = boxes.clip(regions.boxes(kept), regions.frame.width, regions.frame.height)
-            return Detections(xyxy, chances[kept])[(boxes.sizes(xyxy) > 0).all(axis=1)]
+            return Detections(xyxy, chances[kept])[boxes.sizes(xyxy).min(axis=1) > 0]
 
     def suppress(self, regions: Regions) -> Indices:
         """Which scored regions the recipe's suppression keeps, best first."""

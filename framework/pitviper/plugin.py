@@ -118,4 +118,4 @@ def stored(state: State, key: str, dtype: DTypeLike, shape: tuple[int | None, ..
         )
     if not np.isfinite(array).all():
         raise PitviperError(f"the array {key!r} holds NaN or infinity")
-    return np.require(array, requirements="CAW")
+    return np.require(array, requirements=["C", "A", "W"])

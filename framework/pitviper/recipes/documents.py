@@ -79,7 +79,9 @@ class Reader:
     ) -> None:
         place, reference = document.place((*key, "extends")), node.pop("extends")
         try:
-            parent = self._read(self._locate(str(reference), place), chain)
+            if not isinstance(reference, str):
+                raise PitviperError("Expected the name or the file of one recipe.")
+            parent = self._read(self._locate(reference, place), chain)
         except PitviperError as error:
             raise report([*document.faults, Fault(place, (*key, "extends"), str(error))]) from error
         merged = _merged(parent.data, node)

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 from pitviper.interfaces import Candidate, Classifier, Feature, Fuser, Sensor
 from pitviper.pairing import Pairing
 from pitviper.plugin import Plugin
-from pitviper.recipes import settings
+from pitviper.recipes.settings import Common, Gate, Single, Suppression, Training
 from pitviper.registration.settings import RegistrationSettings
 from pitviper.types import Band
 
@@ -16,7 +16,7 @@ from pitviper.types import Band
 class Stage:
     feature: Feature
     classifier: Classifier
-    gate: settings.Gate | None = None
+    gate: Gate | None = None
     """None for the first stage, which sees every proposal."""
 
 
@@ -37,11 +37,11 @@ class _Named:
 class SingleRecipe(_Named):
     """One detector on one band."""
 
-    settings: settings.Single
+    settings: Single
     candidate: Candidate
     stages: tuple[Stage, ...]
-    suppression: settings.Suppression
-    training: settings.Training
+    suppression: Suppression
+    training: Training
 
     @property
     def plugins(self) -> dict[str, Plugin]:
@@ -74,7 +74,7 @@ class SingleRecipe(_Named):
 class FusedRecipe(_Named):
     """Several detectors and a fuser."""
 
-    settings: settings.Common
+    settings: Common
     detectors: Mapping[str, SingleRecipe]
     fuser: Fuser
     registration: RegistrationSettings

@@ -16,7 +16,7 @@ def recipe_schema(registry: Registry) -> dict[str, Any]:
     """Nothing in it is required, since `extends` may supply any key."""
     sections = SINGLE_SECTIONS | FUSED_SECTIONS
     plugins = [offer.plugin for offer in registry.offers]
-    models = [settings.Single, settings.Gate, *sections.values(), *plugins]
+    models: list[type[Strict]] = [settings.Single, settings.Gate, *sections.values(), *plugins]
     references, root = models_json_schema([(model, "validation") for model in models])
     definitions = root["$defs"]
 

@@ -19,7 +19,7 @@ from pitviper.testing.suite import Suite, frame_at, require, require_same
 from pitviper.types import BANDS, Array, Boxes, Matrix
 
 _DEPTHS = ("16-bit", "float")
-_REGIONS = np.vstack([scene.people(3), [[120, 20, 150, 80], [30.5, 90.25, 52, 140]]])
+_REGIONS = np.vstack([scene.people(3), boxes.as_boxes([120, 20, 150, 80, 30.5, 90.25, 52, 140])])
 _BORDER = boxes.as_boxes(
     [
         [-10, -20, 16, 42],
@@ -193,7 +193,7 @@ class SensorSuite(Suite[Sensor]):
         reading = plugin.frames(self.band)
         require(isinstance(reading, Iterator), "`frames` gave no iterator: use `yield`.")
         with closing(cast(Any, reading)):
-            frames = list(islice(reading, 4))
+            frames: list[Any] = list(islice(reading, 4))
         require(frames, "It gave no frames.")
         for frame in frames:
             require(isinstance(frame, Frame), f"It gave {type(frame).__name__}, not a Frame.")

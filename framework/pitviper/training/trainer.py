@@ -9,6 +9,7 @@ import numpy as np
 
 from pitviper import boxes
 from pitviper.dataset import Sample
+from pitviper.datasets import for_bands, load_dataset
 from pitviper.detector import Detector
 from pitviper.errors import PitviperError
 from pitviper.fused import Fused
@@ -36,11 +37,9 @@ def train(
     Plugins that can adapt start from the recipe's model, unless `from_scratch` is set.
     """
     checked = read_recipe(recipe, overrides, with_extras(plugins))
-    named = {}
+    named: dict[str, Sequence[Sample]] = {}
     for position, dataset in enumerate(datasets, 1):
         if isinstance(dataset, str | Path):
-            from pitviper.datasets import load_dataset
-
             named[short_name(Path(dataset), named)] = load_dataset(dataset)
         else:
             named[f"samples {position}"] = dataset
@@ -70,6 +69,9 @@ class Trainer:
 
     def train(self, recipe: Recipe) -> Detector:
         if isinstance(recipe, FusedRecipe):
+            bands = {member.settings.band for member in recipe.detectors.values()}
+            for samples in self._datasets.values():
+                for_bands(samples, bands)  # refuses one folder standing for both bands
             members = {name: self._train(r, name) for name, r in recipe.detectors.items()}
             trained = {name: member.recipe for name, member in members.items()}
             return Fused(replace(recipe, detectors=trained), members)
@@ -124,7 +126,7 @@ class Trainer:
         """The samples that have the recipe's band, with those too short to learn from ignored."""
         band = recipe.settings.band
         used = {
-            name: [_prepared(sample, name, recipe) for sample in samples if band in sample.images]
+            name: [_prepared(sample, name, recipe) for sample in for_bands(samples, [band])]
             for name, samples in self._datasets.items()
         }
         used = {name: samples for name, samples in used.items() if samples}
