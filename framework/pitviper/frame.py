@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TypeAlias
 
 import cv2
@@ -11,16 +10,19 @@ from numpy.typing import NDArray
 
 from pitviper import tone
 from pitviper.errors import PitviperError
+from pitviper.false_colour import to_one_channel
 from pitviper.types import Array, Band
 
 MOST_PIXELS = 2**26
+MOST_SIDE = 2**15 - 2  # OpenCV's warps index with 16 bits
 
 
 def check_size(width: int, height: int, name: str = "The image") -> None:
-    """Refuse a frame past the limit. Readers call this before they decode."""
-    if width * height > MOST_PIXELS:
+    """Refuse a frame past the limits. Readers call this before they decode."""
+    if width * height > MOST_PIXELS or max(width, height) > MOST_SIDE:
         raise PitviperError(
-            f"{name}: {width}×{height} is past the limit of {MOST_PIXELS:,} pixels."
+            f"{name}: {width}×{height} is past the limit of {MOST_PIXELS:,} pixels, "
+            f"and {MOST_SIDE:,} on a side."
         )
 
 
@@ -29,7 +31,7 @@ class Frame:
     """An image at its native depth, with where and when it came from."""
 
     image: Array
-    """(H, W) or (H, W, 3) RGB, of any depth. Never written to."""
+    """(H, W) or (H, W, 3) RGB, of any depth; an alpha channel is dropped. Never written to."""
     band: Band = "thermal"
     index: int = 0
     """The frame's position in its source."""
@@ -41,8 +43,18 @@ class Frame:
     """The camera is repeating an old picture, as during a flat-field correction."""
 
     def __post_init__(self) -> None:
-        if self.image.ndim not in (2, 3) or self.image.size == 0:
-            raise PitviperError(f"An image is (H, W) or (H, W, 3), not {self.image.shape}.")
+        shape = self.image.shape
+        if not self.image.size or len(shape) < 2 or shape[2:] not in ((), (1,), (2,), (3,), (4,)):
+            raise PitviperError(f"An image is (H, W) or (H, W, 3), not {shape}.")
+        if self.image.dtype.kind not in "buif":
+            raise PitviperError(f"An image holds real numbers, not {self.image.dtype}.")
+        check_size(self.width, self.height, self.name or "The image")
+        if shape[2:] not in ((), (3,)):
+            self.image = self.image[..., :3] if shape[2] == 4 else self.image[..., 0]
+        # Not `cached_property`: in Python 3.11 its lock is shared by all frames.
+        self._channel: Array | None = None
+        self._pixels: NDArray[np.uint8] | None = None
+        self._grey: NDArray[np.uint8] | None = None
 
     @property
     def height(self) -> int:
@@ -52,21 +64,33 @@ class Frame:
     def width(self) -> int:
         return self.image.shape[1]
 
-    @cached_property
+    @property
+    def channel(self) -> Array:
+        """A thermal frame as (H, W) before tone mapping: false colour undone, depth kept."""
+        if self._channel is None:
+            image, name = np.ascontiguousarray(self.image), self.name or "The thermal frame"
+            self._channel = image if image.ndim == 2 else to_one_channel(image, name)
+        return self._channel
+
+    @property
     def pixels(self) -> NDArray[np.uint8]:
         """The tone-mapped frame: (H, W) for the thermal band, (H, W, 3) RGB for the visible."""
-        image = np.ascontiguousarray(self.image)
-        if self.band == "thermal":
-            return tone.stretch(image if image.ndim == 2 else np.ascontiguousarray(image[..., 0]))
-        colour = tone.to_eight_bits(image)
-        return colour if colour.ndim == 3 else np.dstack([colour] * 3)
+        if self._pixels is None:
+            if self.band == "thermal":
+                self._pixels = tone.stretch(self.channel)
+            else:
+                colour = tone.to_eight_bits(np.ascontiguousarray(self.image))
+                self._pixels = colour if colour.ndim == 3 else np.dstack([colour] * 3)
+        return self._pixels
 
-    @cached_property
+    @property
     def grey(self) -> NDArray[np.uint8]:
         """The tone-mapped frame as one channel, for either band."""
         if self.pixels.ndim == 2:
             return self.pixels
-        return np.asarray(cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY), np.uint8)
+        if self._grey is None:
+            self._grey = np.asarray(cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY), np.uint8)
+        return self._grey
 
 
 Frames: TypeAlias = Mapping[Band, Frame]

@@ -10,10 +10,13 @@ from numpy.typing import NDArray
 # an exhaust pipe cannot squeeze the rest of the scene into a few grey levels.
 _REACH = 3.0
 _SAMPLED_PIXELS = 4096
+# What dead clusters and empty borders hold. Far from the scene's values, they set no range.
+_NO_READING = (0, 16383, 65535, -9999, -32768)
+_ABSURD = 1e30
 
 
 def stretch(image: NDArray[Any]) -> NDArray[np.uint8]:
-    """Map a single-channel image onto 0..255, whatever its depth, gain, offset and polarity.
+    """Map a single-channel image onto 0..255, whatever its depth, gain and offset.
 
     8-bit images are stretched too, so a scene gives the same pixels however it was stored.
     Dead, hot and NaN pixels take the value of their neighbours.
@@ -48,8 +51,9 @@ def to_eight_bits(colour: NDArray[Any]) -> NDArray[np.uint8]:
 
 
 def _finite(image: NDArray[Any]) -> NDArray[np.float32]:
-    values = image.astype(np.float32)
-    holes = ~np.isfinite(values)
+    with np.errstate(over="ignore"):
+        values = image.astype(np.float32)
+    holes = ~(np.abs(values) < _ABSURD)
     if holes.all():
         return np.zeros_like(values)
     if holes.any():
@@ -60,8 +64,19 @@ def _finite(image: NDArray[Any]) -> NDArray[np.float32]:
 
 def _useful_range(smooth: NDArray[Any]) -> tuple[float, float]:
     darkest, brightest = cv2.minMaxLoc(smooth)[:2]
+    if smooth.dtype != np.uint8 and (darkest in _NO_READING or brightest in _NO_READING):
+        readings = smooth[(smooth != darkest) | (darkest not in _NO_READING)]
+        readings = readings[(readings != brightest) | (brightest not in _NO_READING)]
+        if readings.size > smooth.size / 4:
+            low, high = float(readings.min()), float(readings.max())
+            if 0 < high - low < max(low - darkest, brightest - high):
+                return _within_reach(readings[:: 1 + readings.size // _SAMPLED_PIXELS], low, high)
     step = max(1, int((smooth.size / _SAMPLED_PIXELS) ** 0.5))
-    sample = np.sort(smooth[::step, ::step].astype(np.float32), axis=None)
+    return _within_reach(smooth[::step, ::step], darkest, brightest)
+
+
+def _within_reach(sample: NDArray[Any], darkest: float, brightest: float) -> tuple[float, float]:
+    sample = np.sort(sample.astype(np.float32), axis=None)
     tail = len(sample) // 100
     low, high = float(sample[tail]), float(sample[-1 - tail])
     if high == low:

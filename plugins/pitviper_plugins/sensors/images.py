@@ -1,7 +1,7 @@
 """Still images."""
 
 import itertools
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -46,37 +46,38 @@ class Images(Sensor):
         return self._spelling or str(self.path)
 
     def count(self) -> int | None:
-        return len(self._files if self.path.is_dir() else self.names())
+        return len(self._files) if self.path.is_dir() else sum(1 for _ in _pages(self.path))
 
-    def names(self) -> list[str]:
-        return [name for name, _ in self._pages(self._files)]
-
-    def frames(self, band: Band) -> Generator[Frame | PitviperError]:
+    def files(self, band: Band) -> dict[str, Iterator[Frame | PitviperError]]:
         if not self._files:
             raise self._nothing_to_read()
-        for index, (name, page) in enumerate(self._pages(self._files)):
-            yield self._frame(page, band, index, name)
+        numbers = itertools.count()
+        return {name: self._read(file, name, band, numbers) for name, file in self._files.items()}
+
+    def frames(self, band: Band) -> Iterator[Frame | PitviperError]:
+        for frames in self.files(band).values():
+            yield from frames
 
     def preview(self, band: Band, count: int) -> list[Frame]:
-        files = spread(self._files[:_PREVIEWED_FRAMES], count)
-        chosen = spread(list(itertools.islice(self._pages(files), _PREVIEWED_FRAMES)), count)
+        files = spread(list(self._files.items())[:_PREVIEWED_FRAMES], count)
+        named = ((name, page) for name, file in files for page in _pages(file))
+        chosen = spread(list(itertools.islice(named, _PREVIEWED_FRAMES)), count)
         frames = (self._frame(page, band, index, name) for index, (name, page) in enumerate(chosen))
         return [frame for frame in frames if isinstance(frame, Frame)]
 
     @cached_property
-    def _files(self) -> list[Path]:
-        return list_images(self.path, self.recursive) if self.path.is_dir() else [self.path]
+    def _files(self) -> dict[str, Path]:
+        if not self.path.is_dir():
+            return {self.path.name: self.path}
+        found = list_images(self.path, self.recursive)
+        return {file.relative_to(self.path).as_posix(): file for file in found}
 
-    def _pages(self, files: Sequence[Path]) -> Iterator[tuple[str, Page | PitviperError]]:
-        """Each frame by name: `stack.tif`, then `stack.tif#2` and so on."""
-        for file in files:
-            name = file.name if file == self.path else file.relative_to(self.path).as_posix()
-            names = (f"{name}#{page}" if page > 1 else name for page in itertools.count(1))
-            try:
-                for page in pages(file):
-                    yield next(names), page
-            except PitviperError as error:
-                yield next(names), error
+    def _read(
+        self, file: Path, name: str, band: Band, numbers: Iterator[int]
+    ) -> Iterator[Frame | PitviperError]:
+        """The pages are called `stack.tif`, `stack.tif#2` and so on."""
+        for number, page in enumerate(_pages(file), 1):
+            yield self._frame(page, band, next(numbers), f"{name}#{number}" if number > 1 else name)
 
     def _frame(
         self, page: Page | PitviperError, band: Band, index: int, name: str
@@ -96,13 +97,16 @@ class Images(Sensor):
         return PitviperError(f"{self.path}: there are no images in this folder. {advice}")
 
 
+def _pages(file: Path) -> Iterator[Page | PitviperError]:
+    try:
+        yield from pages(file)
+    except PitviperError as error:
+        yield error
+
+
 def _holds_images(path: Path) -> bool:
     if path.suffix.lower() in IMAGE_SUFFIXES:
         return True
     if path.suffix.lower() in (".gif", ".mjpg", ".mjpeg"):  # these only begin like an image
         return False
-    try:
-        next(pages(path))
-    except PitviperError:
-        return False
-    return True
+    return isinstance(next(_pages(path)), Page)
