@@ -1,26 +1,39 @@
 """A detector made of several others and a fuser."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from pitviper.detections import Detections
 from pitviper.detector import Detector, Preview
 from pitviper.frame import Frames
+from pitviper.health import Moment, Monitor
 from pitviper.pipeline import Pipeline
 from pitviper.recipes import FusedRecipe
+from pitviper.registration.calibrations import resolve
+from pitviper.registration.settings import Size
+from pitviper.registration.view import Registered
+from pitviper.registration.warp import Registration, overlay
 from pitviper.stopwatch import timed
 from pitviper.types import BANDS, Array, Band
 
 
 class Fused(Detector):
-    """Registers the bands and hands them to the fuser."""
+    """Judges and registers the bands, and hands them to the fuser. Boxes are in thermal pixels."""
 
     recipe: FusedRecipe
 
     def __init__(self, recipe: FusedRecipe, detectors: Mapping[str, Pipeline]) -> None:
-        self.recipe = recipe
+        files = " and ".join(map(str, recipe.registration.calibration))
+        # A model saves this recipe, and so holds the calibration's numbers instead of its path.
+        self.recipe = replace(recipe, registration=resolve(recipe.registration))
+        self.registration = Registration(
+            self.recipe.registration, files or f"The registration of {recipe.name}"
+        )
         self.detectors = detectors
         self.fuser = recipe.fuser
         self.trained_on = [used for member in detectors.values() for used in member.trained_on]
+        self._monitor = Monitor()
+        self._thermal_size: Size | None = None
 
     @property
     def bands(self) -> tuple[Band, ...]:
@@ -31,17 +44,40 @@ class Fused(Detector):
         return self.fuser.sequential or any(d.sequential for d in self.detectors.values())
 
     def start(self, preview: Preview = lambda band, count: ()) -> None:
+        self._monitor = Monitor()
+        self._thermal_size = None
+        for frame in preview("thermal", 1) if len(self.bands) > 1 else ():
+            # Unregistered stills are each their own pair, of whatever size.
+            if frame.time is not None or not self.registration.is_identity:
+                self._thermal_size = frame.width, frame.height
         self.fuser.start()
         for detector in self.detectors.values():
-            detector.start(preview)
+            detector.start(
+                lambda band, count: [self._aligned({band: f})[band] for f in preview(band, count)]
+            )
+
+    def follow(self, frames: Frames) -> Moment:
+        if isinstance(frames, Moment):
+            return frames
+        with timed("health"):
+            return self._monitor.follow(frames)
+
+    def align(self, frames: Frames) -> Moment:
+        health = self.follow(frames).health
+        with timed("registration"):
+            return Moment(self._aligned(frames), health)
 
     def detect_frames(
         self, frames: Frames, min_score: float, pictures: dict[str, Array] | None = None
     ) -> Detections:
+        moment = self.align(frames)
+        given = moment.current() if self.fuser.judges_bands else moment.working()
+        detectors = self.detectors
         if pictures is not None:
-            pictures |= self.fuser.explain(self.detectors, frames)
+            detectors = self._explain(moment, given, pictures)
         with timed("fuser"):
-            return self.fuser.fuse(self.detectors, frames).above(min_score)
+            people = self.fuser.fuse(detectors, given) if given else Detections()
+        return replace(people.above(min_score), bands={b: moment.state(b) for b in self.bands})
 
     def arrays(self) -> dict[str, Array]:
         return {
@@ -49,3 +85,50 @@ class Fused(Detector):
             for name, detector in self.detectors.items()
             for key, array in detector.arrays().items()
         }
+
+    def _aligned(self, frames: Frames) -> Frames:
+        size = self._thermal_size
+        if thermal := frames.get("thermal"):
+            size = thermal.width, thermal.height
+        if size:
+            self.registration.check("thermal", size)
+        if "visible" not in frames or isinstance(frames["visible"], Registered):
+            return frames
+        return {**frames, "visible": self.registration.apply(frames["visible"], size)}
+
+    def _explain(
+        self, moment: Moment, given: Frames, pictures: dict[str, Array]
+    ) -> Mapping[str, Pipeline]:
+        """Add what each detector sees, and give the detectors for the fuser to use."""
+        if len(moment) > 1:
+            pictures["registration"] = overlay(moment["thermal"], moment["visible"])
+        watched: dict[str, Pipeline] = {
+            name: _Watched(detector, name, pictures) for name, detector in self.detectors.items()
+        }
+        # One that remembers frames must see this one only once, when the fuser runs it.
+        for name, detector in watched.items():
+            if not detector.sequential:
+                detector.detect_frames(moment, detector.threshold())
+                watched[name] = self.detectors[name]
+        pictures |= self.fuser.explain(self.detectors, given) if given else {}
+        return watched
+
+
+class _Watched(Pipeline):
+    """A detector that leaves its pictures under its name."""
+
+    def __init__(self, detector: Pipeline, name: str, pictures: dict[str, Array]) -> None:
+        super().__init__(detector.recipe, detector.calibration)
+        self._name, self._pictures = name, pictures
+
+    def detect_frames(
+        self, frames: Frames, min_score: float, pictures: dict[str, Array] | None = None
+    ) -> Detections:
+        from pitviper.drawing import draw
+
+        own: dict[str, Array] = {}
+        people = super().detect_frames(frames, min_score, own)
+        if self.band in frames:
+            own["detections"] = draw(frames[self.band], people.above(self.threshold()))
+        self._pictures |= {f"{self._name}-{name}": picture for name, picture in own.items()}
+        return people

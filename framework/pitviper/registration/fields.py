@@ -1,0 +1,68 @@
+"""A calibration file's named values, from MATLAB, XML, YAML or JSON."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from pitviper.errors import PitviperError
+from pitviper.files import read_text
+from pitviper.recipes import parsing
+from pitviper.recipes.faults import report
+
+MOST_MATLAB_BYTES = 2**26
+_MATLAB_NAMES = ("KK", "kc", "KK_left", "kc_left", "KK_right", "kc_right", "R", "nx", "ny")
+_MOST_MATLAB_VALUES = 16
+
+
+def read_fields(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        raise PitviperError(f"{path}: there is no such calibration file.")
+    if path.suffix.lower() == ".mat":
+        return _matlab(path)
+    text = read_text(path, parsing.MOST_BYTES).strip()
+    fields = _xml(text) if text.startswith("<") else _yaml(text, path)
+    if not isinstance(fields, dict):
+        raise PitviperError(f"{path}: not a calibration: it holds no named values.")
+    return fields
+
+
+def _matlab(path: Path) -> dict[str, Any]:
+    import numpy as np
+    from scipy.io import loadmat, whosmat
+
+    if path.stat().st_size > MOST_MATLAB_BYTES:
+        raise PitviperError(f"{path}: larger than the limit of {MOST_MATLAB_BYTES:,} bytes.")
+    try:
+        wanted = [
+            name
+            for name, shape, kind in whosmat(path)
+            if name in _MATLAB_NAMES and kind == "double" and np.prod(shape) <= _MOST_MATLAB_VALUES
+        ]
+        return loadmat(path, variable_names=wanted, squeeze_me=True) if wanted else {}
+    except NotImplementedError as error:
+        raise PitviperError(f"{path}: MATLAB 7.3 is not read. Save it with `save -v7`.") from error
+    except Exception as error:  # SciPy lets through whatever a damaged file causes
+        raise PitviperError(f"{path}: not a MATLAB file, or a damaged one: {error}.") from error
+
+
+def _yaml(text: str, path: Path) -> Any:
+    """OpenCV's own reader takes no other tool's YAML, and others do not take its two additions."""
+    document = parsing.parse(re.sub(r"(?m)^%YAML.*|!!opencv-[\w-]+", "", text), path)
+    if document.faults:
+        raise report(document.faults)
+    return document.data
+
+
+def _xml(text: str) -> dict[str, Any]:
+    from defusedxml.ElementTree import ParseError, fromstring
+
+    try:
+        root = fromstring(text)
+    except ParseError as error:
+        raise ValueError(f"not valid XML: {error}") from error
+    fields: dict[str, Any] = {}
+    for node in root:
+        words = (node.findtext("data") or node.text or "").strip('" \t\n').split()
+        value = words[0] if len(words) == 1 else words
+        fields[node.tag] = 0 if value == "0" else value
+    return fields
