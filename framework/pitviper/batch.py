@@ -175,7 +175,7 @@ def _anchored(sensor: Sensor) -> dict[str, Any]:
 def _files(sensors: Sensors) -> Iterator[Path]:
     for band, sensor in sensors.items():
         source = Path(sensor.label)
-        files = [source / name for name in sensor.files(band)] if source.is_dir() else [source]
+        files = [source / name for name in sensor.by_file(band)] if source.is_dir() else [source]
         yield from (file.resolve() for file in files)
 
 

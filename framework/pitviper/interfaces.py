@@ -59,7 +59,7 @@ class Sensor(Plugin):
         """How many frames to expect, if that is cheap to know."""
         return None
 
-    def files(self, band: Band) -> Mapping[str, Iterator[Frame | PitviperError]]:
+    def by_file(self, band: Band) -> Mapping[str, Iterator[Frame | PitviperError]]:
         """If the source is a set of files: the frames of each by its name, read on demand."""
         return {}
 

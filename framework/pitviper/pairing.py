@@ -66,7 +66,7 @@ class Pairing(Strict):
                 f"{both}: an offset, a drift or `by: time` needs pairing by time, with timestamps "
                 "in both sources. A folder gets them from the `rate` of its `images` sensor."
             )
-        files = len(thermal.files("thermal")), len(visible.files("visible"))
+        files = len(thermal.by_file("thermal")), len(visible.by_file("visible"))
         if self.by == "order" or (self.by == "auto" and files == (1, 1)):
             return "order"
         if all(files):
@@ -151,7 +151,7 @@ def _whole(sensor: Sensor, band: Band) -> Generator[Frame | PitviperError]:
 
 
 def _by_name(thermal: Sensor, visible: Sensor) -> Moments:
-    ours, theirs = thermal.files("thermal"), visible.files("visible")
+    ours, theirs = thermal.by_file("thermal"), visible.by_file("visible")
     our_names, their_names = list(ours), list(theirs)
     pairs = pair_by_name(our_names, their_names)
     if len(pairs) == len(ours) + len(theirs):

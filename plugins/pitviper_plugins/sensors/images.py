@@ -1,7 +1,7 @@
 """Still images."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -48,14 +48,14 @@ class Images(Sensor):
     def count(self) -> int | None:
         return len(self._files) if self.path.is_dir() else sum(1 for _ in _pages(self.path))
 
-    def files(self, band: Band) -> dict[str, Iterator[Frame | PitviperError]]:
+    def by_file(self, band: Band) -> dict[str, Iterator[Frame | PitviperError]]:
         if not self._files:
             raise self._nothing_to_read()
         numbers = itertools.count()
         return {name: self._read(file, name, band, numbers) for name, file in self._files.items()}
 
-    def frames(self, band: Band) -> Iterator[Frame | PitviperError]:
-        for frames in self.files(band).values():
+    def frames(self, band: Band) -> Generator[Frame | PitviperError]:
+        for frames in self.by_file(band).values():
             yield from frames
 
     def preview(self, band: Band, count: int) -> list[Frame]:
