@@ -46,23 +46,29 @@ def evaluate(
         return score(samples, found, rules, min_score)
     from pitviper.running import detect_samples
 
-    samples = frames_for(pooled(test_sets), [detections.bands], paired, faults)
-    found = dict(track(detect_samples(detections, samples), "Detecting", len(samples)))
-    return score(samples, found, rules, detections.threshold(min_score))
+    clean = frames_for(pooled(datasets.load_named(test_sets)), [detections.bands], paired)
+    frames = spoilt(clean, faults)
+    found = dict(track(detect_samples(detections, frames), "Detecting", len(frames)))
+    return score(frames, found, rules, detections.threshold(min_score))
 
 
-def pooled(test_sets: Sequence[Dataset]) -> list[Sample]:
+def pooled(named: Mapping[str, Sequence[Sample]]) -> list[Sample]:
     """The samples of several data sets, whose names and sequences then say which they are from."""
-    return [sample for samples in _renamed(datasets.load_named(test_sets)) for sample in samples]
+    return [sample for samples in _renamed(named) for sample in samples]
+
+
+def spoilt(samples: Sequence[Sample], faults: Sequence[str]) -> Sequence[Sample]:
+    if not faults:
+        return samples
+    from pitviper.degrade import degrade
+
+    return degrade(samples, faults)
 
 
 def frames_for(
-    samples: Sequence[Sample],
-    readers: Iterable[Collection[Band]],
-    paired: bool,
-    faults: Sequence[str],
+    samples: Sequence[Sample], readers: Iterable[Collection[Band]], paired: bool
 ) -> list[Sample]:
-    """The frames that every detector, given by its bands, can read, spoilt as asked."""
+    """The frames that every detector, given by its bands, can read."""
     if lacking := [sample.name for sample in samples if not sample.images]:
         raise PitviperError(
             f"{len(lacking)} of {len(samples)} labelled frames have no image, such as "
@@ -70,19 +76,13 @@ def frames_for(
         )
     chosen = _pairs(samples) if paired else list(samples)
     for bands in readers:
-        usable = datasets.for_bands(chosen, bands)
+        usable, wanted = datasets.for_bands(chosen, bands), " or ".join(sorted(bands))
         if not usable:
-            raise PitviperError(f"The data set has no {' or '.join(bands)} images.")
+            raise PitviperError(f"The data set has no {wanted} images.")
         if len(usable) < len(chosen):
-            say(
-                f"Scoring the {len(usable)} of {len(chosen)} frames that have a {' or '.join(bands)} image."
-            )
+            say(f"Scoring the {len(usable)} of {len(chosen)} frames with a {wanted} image.")
         chosen = usable
-    if not faults:
-        return chosen
-    from pitviper.degrade import degrade
-
-    return list(degrade(chosen, faults))
+    return chosen
 
 
 def _from_files(

@@ -1,8 +1,9 @@
 """Curves as pictures."""
 
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, BinaryIO, Literal, TypeAlias
 
 import numpy as np
 
@@ -22,14 +23,21 @@ _DASHES = ("-", "--", ":", "-.")
 _MISS_TICKS = (1, 2, 5, 10, 20, 30, 50, 70, 100)
 
 
-def colour_and_dash(position: int) -> tuple[str, str]:
-    from matplotlib.colors import TABLEAU_COLORS
+def save_curves(evaluations: Mapping[str, Evaluation], folder: Path) -> None:
+    for kind in TITLES:
+        with atomic(folder / f"{kind}.png") as partial:
+            draw(kind, evaluations, partial, "png")
 
-    colours = list(TABLEAU_COLORS.values())
-    return str(colours[position % len(colours)]), _DASHES[position // len(colours) % len(_DASHES)]
+
+def draw(
+    kind: Kind, evaluations: Mapping[str, Evaluation], file: Path | BinaryIO, form: str
+) -> None:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        _plot(kind, evaluations).savefig(file, format=form, dpi=150)
 
 
-def plot(kind: Kind, evaluations: Mapping[str, Evaluation]) -> "Figure":
+def _plot(kind: Kind, evaluations: Mapping[str, Evaluation]) -> "Figure":
     """One line for each evaluation, with a dot at its threshold."""
     from matplotlib.figure import Figure
 
@@ -45,7 +53,7 @@ def plot(kind: Kind, evaluations: Mapping[str, Evaluation]) -> "Figure":
             x, y = np.r_[rate, max(rate[-1], 10)], 100 * np.r_[recall, recall[-1]]
         if kind == "miss-rate":
             x, y = np.maximum(x, 1e-3), np.maximum(100 - y, _MISS_TICKS[0])
-        colour, dash = colour_and_dash(position)
+        colour, dash = f"C{position}", _DASHES[position % len(_DASHES)]
         steps = "pre" if kind == "precision-recall" else "post"
         lines += axes.step(x, y, color=colour, linestyle=dash, where=steps)
         at = len(np.unique(evaluation.ranks[evaluation.counted]))
@@ -68,11 +76,6 @@ def plot(kind: Kind, evaluations: Mapping[str, Evaluation]) -> "Figure":
         lines, ["-"] * len(lines), loc="outside lower left", fontsize=8, frameon=False
     )
     for text, name in zip(legend.get_texts(), evaluations, strict=True):
-        text.set(text=name if len(name) <= 80 else f"…{name[-79:]}", parse_math=False)
+        plain = "".join(c if c.isprintable() else "?" for c in name)
+        text.set(text=plain if len(plain) <= 70 else f"…{plain[-69:]}", parse_math=False)
     return figure
-
-
-def save_curves(evaluations: Mapping[str, Evaluation], folder: Path) -> None:
-    for kind in TITLES:
-        with atomic(folder / f"{kind}.png") as partial:
-            plot(kind, evaluations).savefig(partial, dpi=150)

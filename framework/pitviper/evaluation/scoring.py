@@ -1,7 +1,7 @@
 """From detections and labels to figures."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -70,6 +70,24 @@ class Evaluation:
         """Which detections reach the threshold."""
         return self.scores >= (-np.inf if self.min_score is None else self.min_score)
 
+    @cached_property
+    def reached(self) -> Array:
+        """Which people are found at the threshold."""
+        return np.isin(np.arange(len(self.people.frame)), self.outcomes[0][self.counted])
+
+    @cached_property
+    def parts(self) -> list[tuple[str, Figures]]:
+        """The figures of day, of night and of each sequence."""
+        chosen = [*self.light.items(), *self.sequences.items()]
+        return [(name or ".", self.figures_of(frames)) for name, frames in chosen]
+
+    def among(self, people: Array) -> "Evaluation":
+        """With only the chosen people to find. Finding another counts neither way."""
+        # The last two places serve the outcomes UNCOUNTED and FALSE_ALARM.
+        places = np.r_[np.where(people, np.cumsum(people) - 1, UNCOUNTED), UNCOUNTED, FALSE_ALARM]
+        outcomes = [places[outcome] for outcome in self.outcomes]
+        return replace(self, people=self.people.take(people), outcomes=outcomes)
+
     def curve(self) -> Curve:
         """With a point for every score."""
         everything = resampling.once(np.ones(len(self.names), bool))
@@ -83,8 +101,8 @@ class Evaluation:
             "min_score": self.min_score,
             **self.figures,
             "intervals": self.intervals,
-            **{light: self.figures_of(frames) for light, frames in self.light.items()},
-            "sequences": {name: self.figures_of(frames) for name, frames in self.sequences.items()},
+            **dict(self.parts[: len(self.light)]),
+            "sequences": dict(self.parts[len(self.light) :]),
         }
 
     def _measure(self, sets: Weighting, most_thresholds: int | None = None) -> dict[str, Array]:

@@ -46,11 +46,13 @@ def shown_interval(key: str, interval: tuple[float, float] | None, sign: str = "
     return " to ".join(shown(key, end, sign) for end in interval) if interval else "-"
 
 
-def aligned(rows: Sequence[Sequence[str]]) -> str:
+def aligned(rows: Sequence[Sequence[str]], names: int = 1) -> str:
     """Names on the left and figures on the right, never cut to fit a terminal."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(
-        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
+        "  ".join(
+            [*map(str.ljust, row[:names], widths), *map(str.rjust, row[names:], widths[names:])]
+        ).rstrip()
         for row in rows
     )
 
@@ -66,10 +68,13 @@ def describe(evaluation: Evaluation) -> str:
     rows.append(
         ["95% interval", *(shown_interval(k, intervals[k]) if k in intervals else "" for k in keys)]
     )
-    parts = [*evaluation.light.items(), *evaluation.sequences.items()]
-    rows += [row(name or ".", evaluation.figures_of(frames)) for name, frames in parts]
+    rows += [row(name, figures) for name, figures in evaluation.parts]
     counts = "Counts are of every detection"
     if evaluation.min_score is not None:
         counts = f"Counts are at scores of {evaluation.min_score:g} or more"
+    return f"{rules(protocol)}. {counts}.\n{aligned(rows)}"
+
+
+def rules(protocol: Protocol) -> str:
     ious = " to ".join(f"{iou:g}" for iou in sorted({protocol.ious[0], protocol.ious[-1]}))
-    return f"Protocol {protocol.name}, IoU {ious}. {counts}.\n{aligned(rows)}"
+    return f"Protocol {protocol.name}, IoU {ious}"
