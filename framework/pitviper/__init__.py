@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from pydantic import Field as Field
 
+    from pitviper.comparison import compare as compare
     from pitviper.dataset import Sample as Sample
     from pitviper.datasets import load_dataset as load_dataset
     from pitviper.detections import Detections as Detections
     from pitviper.detector import Detector as Detector
     from pitviper.errors import PitviperError as PitviperError
+    from pitviper.evaluation import evaluate as evaluate
     from pitviper.frame import Frame as Frame
     from pitviper.hooks import hookimpl as hookimpl
     from pitviper.images import read_image as read_image
@@ -39,6 +41,8 @@ _HOMES = {
     "Regions": "pitviper.regions",
     "Sample": "pitviper.dataset",
     "Sensor": "pitviper.interfaces",
+    "compare": "pitviper.comparison",
+    "evaluate": "pitviper.evaluation",
     "hookimpl": "pitviper.hooks",
     "load": "pitviper.loading",
     "load_dataset": "pitviper.datasets",

@@ -96,7 +96,7 @@ class Detector(ABC):
         """Write a model file, which `pitviper.load` opens."""
         header = model.Header(
             format=model.FORMAT,
-            recipe=_portable(self.recipe.data()),
+            recipe=portable(self.recipe.data()),
             packages=dict(self.recipe.packages),
             trained_on=list(self.trained_on),
         )
@@ -111,9 +111,9 @@ def _frame(image: Image, band: Band) -> Frame:
     return Frame(read_image(image) if isinstance(image, str | Path) else np.asarray(image), band)
 
 
-def _portable(recipe: dict[str, Any]) -> dict[str, Any]:
+def portable(recipe: dict[str, Any]) -> dict[str, Any]:
     """Without its cameras, whose addresses may hold passwords, and its earlier model."""
     kept = {key: value for key, value in recipe.items() if key not in ("sensors", "model")}
     if "detectors" in kept:
-        kept["detectors"] = {name: _portable(data) for name, data in kept["detectors"].items()}
+        kept["detectors"] = {name: portable(data) for name, data in kept["detectors"].items()}
     return kept

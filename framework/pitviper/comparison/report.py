@@ -10,7 +10,7 @@ import yaml
 from pitviper.comparison import tables
 from pitviper.comparison.galleries import galleries
 from pitviper.comparison.outcome import Comparison
-from pitviper.detector import _portable as portable
+from pitviper.detector import portable as portable
 from pitviper.evaluation import plots
 from pitviper.evaluation.tables import COLUMNS
 from pitviper.files import atomic
