@@ -1,0 +1,200 @@
+"""Candidates from the contour saliency map: section 2 of Zhao et al. 2015."""
+
+from collections.abc import Iterator, Sequence
+from math import hypot
+from typing import Annotated, Literal
+
+import cv2
+import numpy as np
+from pydantic import Field
+
+from pitviper import boxes
+from pitviper.dataset import Sample, recordings, spread
+from pitviper.errors import PitviperError
+from pitviper.frame import Frame
+from pitviper.plugin import Adjustable, State, stored
+from pitviper.types import Array, Band, Boxes
+from pitviper_plugins.candidates._background import SMALLEST_SIDE, Comparison, Scene, scenes_in
+from pitviper_plugins.candidates._blobs import BODY, SHORTEST, Blob, blobs
+from pitviper_plugins.candidates._foreground import MOST_SCENES, Foreground, Memory
+
+_MOST_REGIONS = 16
+_LARGEST = 10_000
+Side = Annotated[float, Field(ge=2, le=_LARGEST)]
+Templates = Annotated[tuple[tuple[Side, Side], ...], Field(min_length=1, max_length=_MOST_REGIONS)]
+
+_SAME_SIZE = 1.25
+"""Within this factor, the scene's people are taken to be those of the templates."""
+_SHOULDERS = BODY // 4
+_VALLEY = 0.95
+"""Between two heads the projection falls to this share of the lower one."""
+
+
+class Csm(Foreground):
+    """Contour saliency against a fixed camera's background, split at the peaks that heads make.
+
+    It finds people who are colder than the background as well as warmer ones.
+    """
+
+    name = "csm"
+
+    templates: Adjustable[Templates | None] = None
+    """A box's width and height in each strip of the frame, top first. By default they are learned
+    from the labels, and rescaled in a scene whose people are clearly of another size."""
+    regions: int = Field(default=2, ge=1, le=_MOST_REGIONS)
+    """How many strips to learn a template for."""
+    fusion: Adjustable[float] = Field(default=0.5, ge=0, le=2)
+    """Boxes are joined if their centres are this close, in diagonals of the template."""
+    background: Literal["source", "training"] = "source"
+    """`training` is the paper's: the mean of each training sequence, which never changes."""
+
+    _templates: Array
+    _body_share: float
+    """How much of a label's height the silhouette fills."""
+    _means: Array
+
+    def fit(self, samples: Sequence[Sample], band: Band, seed: int) -> None:
+        labelled = [sample for sample in samples if len(sample.people)]
+        if not labelled:
+            raise PitviperError("csm needs at least 1 labelled person to train on, and has 0.")
+        labelled = spread(labelled, 500)
+        people = np.vstack([sample.people for sample in labelled])
+        rows = [s.size[1] if s.size else s.frame(band).height for s in labelled]
+        rows_each = np.repeat(rows, [len(sample.people) for sample in labelled])
+        strips = (boxes.centres(people)[:, 1] / rows_each * self.regions).astype(int)
+        sizes = boxes.sizes(people).clip(2, _LARGEST)
+        self._templates = np.array(
+            [
+                np.median(sizes[(apart := np.abs(strips - strip)) == apart.min()], axis=0)
+                for strip in range(self.regions)
+            ]
+        )
+        shares = [body / size[1] for size, body in self._bodies(samples, band)]
+        self._body_share = float(np.clip(np.median(shares or [1]), 0.5, 1.2))
+        self._means = np.empty((0, SMALLEST_SIDE, SMALLEST_SIDE), np.uint8)
+        if self.background == "training":
+            self._means = _means(samples, band)
+        self.start(())
+
+    @property
+    def preview_frames(self) -> int:
+        return self.preview if self.background == "source" else 0
+
+    def start(self, preview: Sequence[Frame]) -> None:
+        if self.background == "source":
+            super().start(preview)
+        else:
+            self._memory = Memory([Scene(mean.astype(np.float32)) for mean in self._means])
+
+    @property
+    def _follows_scene(self) -> bool:
+        return self.background == "source" and super()._follows_scene
+
+    def _find(self, seen: Comparison, scene: Scene) -> tuple[Boxes, None]:
+        sizes = self.templates or self._templates.tolist()
+        rows, share = len(seen.saliency), self._body_share
+
+        def template(row: float) -> tuple[float, float]:
+            width, height = sizes[min(max(int(row / rows * len(sizes)), 0), len(sizes) - 1)]
+            usual = None if self.templates else scene.heights.at(row)
+            scale = usual / (height * share) if usual else 1
+            scale = 1 if 1 / _SAME_SIZE < scale < _SAME_SIZE else scale
+            return width * scale, height * scale
+
+        def body(row: float) -> float:
+            return max(template(row)[1] * share, SHORTEST)
+
+        reach = self.fusion * hypot(*template(rows / 2)) / body(rows / 2)
+        found = []
+        for blob in blobs(seen, body, reach):
+            for across, down, tall in _split(blob):
+                width, height = template(down)
+                height = min(max(tall / share, 0.95 * height), 1.15 * height)
+                found.append(
+                    (across - width / 2, down - height / 2, across + width / 2, down + height / 2)
+                )
+        return boxes.as_boxes(found), None
+
+    def state(self) -> State:
+        share = np.array([self._body_share])
+        return {"templates": self._templates, "body_share": share, "means": self._means}
+
+    def restore(self, state: State) -> None:
+        self._templates = stored(state, "templates", np.float64, (self.regions, 2))
+        self._body_share = float(stored(state, "body_share", np.float64, (1,))[0])
+        self._means = stored(state, "means", np.uint8, (None, None, None))
+        sized = ((self._templates >= 2) & (self._templates <= _LARGEST)).all()
+        if not sized or not 0.5 <= self._body_share <= 1.2:
+            raise PitviperError("its templates are out of range")
+        if len(self._means) > MOST_SCENES or min(self._means.shape[1:]) < SMALLEST_SIDE:
+            raise PitviperError(f"its backgrounds have the shape {self._means.shape}")
+        self.start(())
+
+
+def _means(samples: Sequence[Sample], band: Band) -> Array:
+    """The mean of each view in each sequence, as far as they have the size of the first."""
+    means = [
+        np.mean([picture.smooth for picture, _ in shots], axis=0)
+        for recording in recordings(samples)[:MOST_SCENES]
+        for shots in scenes_in([sample.frame(band) for sample in spread(recording, 50)])
+    ]
+    if not means:
+        raise PitviperError(f"csm needs frames of at least {SMALLEST_SIDE} pixels a side.")
+    alike = [mean for mean in means if mean.shape == means[0].shape]
+    return np.rint(alike[:MOST_SCENES]).astype(np.uint8)
+
+
+def _split(blob: Blob) -> Iterator[tuple[float, float, float]]:
+    """The centre's x and y and the height of each person, in the frame's pixels."""
+    projection = cv2.blur(blob.cover.sum(axis=0)[None], (3, 1))[0].tolist()
+    heads = head_peaks(projection)
+    for place, head in enumerate(heads):
+        # A peak marks the person; their share of the silhouette centres the box.
+        left = max(head - _SHOULDERS, (heads[place - 1] + head + 1) // 2 if place else 0)
+        right = head + _SHOULDERS + 1
+        if place + 1 < len(heads):
+            right = min(right, (head + heads[place + 1]) // 2 + 1)
+        strip = blob.cover[:, left:right]
+        line = blob.cover[:, max(head - 2, 0) : head + 3].max(axis=1)
+        for top, bottom in _bodies_along(np.flatnonzero(line > 0.5).tolist()):
+            weights = strip[top:bottom].sum(axis=0) + 1e-6
+            centre = left + 0.5 + float(weights @ np.arange(len(weights)) / weights.sum())
+            (x, y), (across, down) = blob.origin, blob.scale
+            yield x + centre * across, y + (top + bottom) / 2 * down, (bottom - top) * down
+
+
+def head_peaks(projection: Sequence[float]) -> list[int]:
+    """The columns, in order, of peaks that are half a person high and stand apart."""
+    padded = [0.0, *projection, 0.0]
+    peaks = [
+        x
+        for x, value in enumerate(projection)
+        if value >= 0.4 * BODY and padded[x] < value >= padded[x + 2]
+    ]
+    heads: list[int] = []
+    for peak in sorted(peaks, key=lambda x: -projection[x]):
+        spans = (sorted((peak, head)) for head in heads)
+        if all(
+            b - a >= _SHOULDERS and min(projection[a:b]) < _VALLEY * projection[peak]
+            for a, b in spans
+        ):
+            heads.append(peak)
+    return sorted(heads)
+
+
+def _bodies_along(rows: list[int]) -> Iterator[tuple[int, int]]:
+    """Tops and bottoms on a centre line that covers these rows. People may stand one above
+    another, which no vertical projection shows."""
+    start = 0
+    for place, row in enumerate(rows):
+        following = rows[place + 1] if place + 1 < len(rows) else None
+        if following is None or (following > row + 2 and following - rows[start] > 0.9 * BODY):
+            top, length = rows[start], row + 1 - rows[start]
+            start = place + 1
+            count = int(length / BODY + 0.55)
+            if count == 1:
+                yield top, top + length
+                continue
+            for index in range(count):
+                first = top + round(index * (length - BODY) / (count - 1))
+                yield first, first + BODY
