@@ -10,7 +10,7 @@ plugins that need more. Unless a plugin is `sequential`, several threads call it
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -91,6 +91,10 @@ class Candidate(Plugin):
         """The proposals around these boxes. Override it to skip the rest of the frame."""
         regions = self.propose(frame)
         return regions.take(np.flatnonzero(boxes.best_overlap(regions.xyxy, xyxy) >= 0.2))
+
+    def suited_to(self, feature: "Feature") -> Self:
+        """Itself, with any parameter that the recipe left open set to suit the first feature."""
+        return self
 
     @property
     def preview_frames(self) -> int:

@@ -68,6 +68,8 @@ class _Checker:
             node = self._shaped(dict, later, where)
             gate = self._settings(settings.Gate, node, where, _STAGE_KEYS)
             stages.append(self._stage(node, where, band, gate))
+        if candidate is not None and stages and stages[0].feature is not None:
+            candidate = candidate.suited_to(stages[0].feature)
         return SingleRecipe(
             **self._common(data, key, SINGLE_SECTIONS),
             settings=own,
