@@ -143,7 +143,7 @@ def _kalibr(fields: Mapping[str, Any]) -> list[Camera]:
     cameras: list[Camera] = []
     rotation = np.eye(3)
     while (node := fields.get(name := f"cam{len(cameras)}")) is not None:
-        if node["camera_model"] != "pinhole":
+        if str(node["camera_model"]).lower() != "pinhole":
             raise ValueError(
                 f"{name} is of the model {node['camera_model']!r}; only pinhole is read"
             )

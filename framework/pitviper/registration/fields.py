@@ -1,6 +1,9 @@
 """A calibration file's named values, from MATLAB, XML, YAML or JSON."""
 
+import json
 import re
+import subprocess
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +14,6 @@ from pitviper.recipes.faults import report
 
 MOST_MATLAB_BYTES = 2**26
 _MATLAB_NAMES = ("KK", "kc", "KK_left", "kc_left", "KK_right", "kc_right", "R", "nx", "ny")
-_MOST_MATLAB_VALUES = 16
 
 
 def read_fields(path: Path) -> dict[str, Any]:
@@ -27,22 +29,15 @@ def read_fields(path: Path) -> dict[str, Any]:
 
 
 def _matlab(path: Path) -> dict[str, Any]:
-    import numpy as np
-    from scipy.io import loadmat, whosmat
-
     if path.stat().st_size > MOST_MATLAB_BYTES:
         raise PitviperError(f"{path}: larger than the limit of {MOST_MATLAB_BYTES:,} bytes.")
-    try:
-        wanted = [
-            name
-            for name, shape, kind in whosmat(path)
-            if name in _MATLAB_NAMES and kind == "double" and np.prod(shape) <= _MOST_MATLAB_VALUES
-        ]
-        return loadmat(path, variable_names=wanted, squeeze_me=True) if wanted else {}
-    except NotImplementedError as error:
-        raise PitviperError(f"{path}: MATLAB 7.3 is not read. Save it with `save -v7`.") from error
-    except Exception as error:  # SciPy lets through whatever a damaged file causes
-        raise PitviperError(f"{path}: not a MATLAB file, or a damaged one: {error}.") from error
+    script = Path(__file__).with_name("matlab.py")
+    command = [sys.executable, "-P", str(script), str(path), *_MATLAB_NAMES]
+    run = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    if run.returncode:
+        cause = run.stderr.strip().rpartition("\n")[2] or "the reader crashed"
+        raise PitviperError(f"{path}: not a MATLAB file, or a damaged one ({cause}).")
+    return json.loads(run.stdout)
 
 
 def _yaml(text: str, path: Path) -> Any:

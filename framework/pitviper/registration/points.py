@@ -24,7 +24,7 @@ def read_points(path: Path) -> tuple[Array, list[int]]:
     lines: list[int] = []
     order, columns = [0, 1, 2, 3], 4
     for number, line in enumerate(read_text(path, _MOST_BYTES).splitlines(), 1):
-        cells = _cells(line.partition("#")[0])
+        cells = _cells(re.split(r"#(?![A-Z/0]+[!?,;\t])", line)[0])  # #N/A is no comment
         if not rows and not any(map(_NUMBER.fullmatch, cells[1:])) and not line[:1].isdigit():
             named = [
                 (band_in(c), "".join(re.findall(r"(?<![a-z])[xy]\b", c))) for c in _plain(cells)

@@ -128,7 +128,7 @@ def test_the_remap_puts_far_lights_where_the_thermal_camera_sees_them(tmp_path, 
 @pytest.mark.parametrize("distance", [2, 5, 20, 100])
 def test_near_points_are_off_by_the_parallax(tmp_path, distance):
     thermal = Camera((640, 512), 400, rotation=TURN, shift=(BASELINE, 0, 0))
-    found, points = registration(bouguet(tmp_path, VISIBLE, thermal)), wall(distance)
+    found, points = registration(kalibr(tmp_path, VISIBLE, thermal)), wall(distance)
     apart = thermal.project(points) - found.to_thermal(VISIBLE.project(points))
     assert np.allclose(apart, (400 * BASELINE / distance, 0), atol=0.001)
 
@@ -193,7 +193,16 @@ def test_files_saved_on_windows_read_the_same(tmp_path, write):
     assert resolve(settings) == clean
 
 
-@pytest.mark.parametrize("write", [bouguet, opencv, opencv_xml, ros, kalibr])
+def test_a_matlab_file_that_crashes_scipy_is_only_an_error(tmp_path):
+    (path,) = bouguet(tmp_path, VISIBLE, THERMAL)
+    nine_doubles = np.array([9, 72], np.uint32).tobytes()
+    unknown_type = np.array([60_000, 72], np.uint32).tobytes()
+    path.write_bytes(path.read_bytes().replace(nine_doubles, unknown_type))
+    with pytest.raises(PitviperError, match=r"stereo\.mat: not a MATLAB file"):
+        registration([path])
+
+
+@pytest.mark.parametrize("write", [opencv, opencv_xml, ros, kalibr])
 @given(
     at=st.integers(0, 10**6), cut=st.integers(0, 30), junk=st.text("0-9.[]{}:, \ne<", max_size=4)
 )
