@@ -14,11 +14,12 @@ _GLANCE, _STUDY = 24, 64  # samples along each side
 _GREY_CHROMA = 2
 _MOSTLY = 0.6
 # How far colours may lie from a palette, or from a ramp of brightness, as a share of their chroma.
-_PALETTE_SLACK, _RAMP_SLACK = 0.25, 0.17
+_PALETTE_SLACK, _RAMP_SLACK = 0.25, 0.07
 _COMPRESSION_NOISE = 3
 _OVERLAY_DISTANCE = 60
 _HANDICAPS = [1.15 if name == RED_IS_COLD else 1 for name in NAMES]
-_LUMA = np.float32([0.299, 0.587, 0.114])
+_RAMP_HANDICAP = 1.5  # it is fitted to the picture
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
 def to_one_channel(rgb: Array, name: str) -> Array:
@@ -34,17 +35,32 @@ def to_one_channel(rgb: Array, name: str) -> Array:
     colours, chroma = colours[telling], (high - low)[telling]
     if len(colours) < _GLANCE or np.mean(chroma <= _GREY_CHROMA) >= _MOSTLY:
         return _brightest_channel(rgb)
-    vividness = _upper_quartile(chroma)
-    if vividness > _COMPRESSION_NOISE:
-        nearest, distance = _nearest_palette(colours)
-        if distance <= _PALETTE_SLACK * vividness:
-            return _levels(tone.to_eight_bits(rgb), nearest)
-        if _distance_from_a_ramp(colours) > _COMPRESSION_NOISE + _RAMP_SLACK * vividness:
-            raise PitviperError(
-                f"{name} looks like a colour photograph, not a thermal image. Give it with "
-                "--visible (in Python, `visible=`). If it is thermal, save it as white-hot grey."
-            )
+    vividness = float(np.percentile(chroma, 75))
+    if vividness > _COMPRESSION_NOISE and (found := _palette_of(colours, vividness, name)):
+        return _levels(tone.to_eight_bits(rgb), found)
     return cv2.cvtColor(_for_opencv(rgb), cv2.COLOR_RGB2GRAY)
+
+
+def _palette_of(colours: Array, vividness: float, name: str) -> str | None:
+    """None if brightness alone fixes the colour, as in sepia and most unlisted palettes."""
+    cells = (colours // 16) @ [256, 16, 1]
+    _, firsts, counts = np.unique(cells, return_index=True, return_counts=True)
+    # Rare colours count for more than their area: people are few pixels, at the hot end.
+    distinct, area, votes = colours[firsts], counts / counts.sum(), np.sqrt(counts)
+    from_palettes = _distances_from_palettes(distinct).clip(0, _OVERLAY_DISTANCE)
+    from_ramp = _distances_from_a_ramp(distinct, counts).clip(0, _OVERLAY_DISTANCE)
+    best = int((from_palettes @ votes * _HANDICAPS).argmin())
+    is_ramp = from_ramp @ area <= _COMPRESSION_NOISE / 2 + _RAMP_SLACK * vividness
+    if is_ramp and _RAMP_HANDICAP * from_ramp @ votes < from_palettes[best] @ votes:
+        return None
+    if from_palettes[best] @ area <= _PALETTE_SLACK * vividness:
+        return NAMES[best]
+    if is_ramp:
+        return None
+    raise PitviperError(
+        f"{name} looks like a colour photograph, not a thermal image. Give it with "
+        "--visible (in Python, `visible=`). If it is thermal, save it as white-hot grey."
+    )
 
 
 def _sample(image: Array, side: int) -> Array:
@@ -62,30 +78,17 @@ def _brightest_channel(rgb: Array) -> Array:
     return np.maximum(np.maximum(red, green, out=red), blue, out=red)
 
 
-def _upper_quartile(values: Array) -> float:
-    place = 3 * len(values) // 4
-    return float(np.partition(values, place)[place])
-
-
-def _distance_from_a_ramp(colours: Array) -> float:
-    """Near zero if brightness alone fixes the colour, as in sepia and most unlisted palettes."""
-    colours = colours[:: max(1, len(colours) // 512)]
+def _distances_from_a_ramp(colours: Array, counts: Array) -> Array:
+    """How far each colour's tint is from the mean tint of those as bright as it."""
     luma = colours @ _LUMA
-    tints = (colours - luma[:, None])[np.argsort(luma)]
-    return _upper_quartile(np.linalg.norm(np.diff(tints, axis=0), axis=1))
+    tints, weights = colours - luma[:, None], np.exp(-(((luma - luma[:, None]) / 6) ** 2)) * counts
+    return np.linalg.norm(tints - weights @ tints / weights.sum(1, keepdims=True), axis=1)
 
 
-def _nearest_palette(colours: Array) -> tuple[str, float]:
-    """The palette that fits best, and the colours' mean distance from it."""
-    cells = (colours // 16) @ np.float32([256, 16, 1])
-    _, firsts, counts = np.unique(cells, return_index=True, return_counts=True)
-    distinct, stops = colours[firsts], _stops()
-    squares = (stops**2).sum(2)[..., None] - 2 * stops @ distinct.T
-    distances = np.sqrt((squares.min(1) + (distinct**2).sum(1)).clip(0, _OVERLAY_DISTANCE**2))
-    # Rare colours count for more than their area: people are few pixels, at the hot end.
-    misfits = distances @ np.sqrt(counts) * _HANDICAPS
-    best = int(misfits.argmin())
-    return NAMES[best], float(np.average(distances[best], weights=counts))
+def _distances_from_palettes(colours: Array) -> Array:
+    """(palettes, colours)."""
+    squares = (_stops() ** 2).sum(2)[..., None] - 2 * _stops() @ colours.T
+    return np.sqrt((squares.min(1) + (colours**2).sum(1)).clip(0))
 
 
 @cache

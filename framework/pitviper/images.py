@@ -10,7 +10,7 @@ from typing import BinaryIO, NamedTuple
 import cv2
 import numpy as np
 from natsort import natsort_keygen, ns
-from PIL import ExifTags, Image, TiffImagePlugin
+from PIL import ExifTags, Image, TiffImagePlugin, UnidentifiedImageError
 
 from pitviper.errors import PitviperError
 from pitviper.frame import MOST_PIXELS, check_size
@@ -110,7 +110,7 @@ def _reading(path: Path) -> Iterator[None]:
         yield
     except Image.DecompressionBombError as error:
         raise PitviperError(f"{path}: past the limit of {MOST_PIXELS:,} pixels.") from error
-    except Image.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         raise PitviperError(f"{path}: not an image.") from error
     except (OSError, ValueError, SyntaxError, OverflowError, struct.error, cv2.error) as error:
         cause = getattr(error, "strerror", None) or "the image is damaged or cut short"
@@ -129,7 +129,9 @@ def _upright(width: int, height: int, orientation: object) -> tuple[int, int]:
 
 def _tiff_pages(path: Path, file: BinaryIO, head: bytes) -> Iterator[Page]:
     """Reads the directories alone, since Pillow opens no image of 64-bit floats."""
-    tags = TiffImagePlugin.ImageFileDirectory_v2(head if b"+" in head[:4] else head[:8])
+    # Pillow knows a BigTIFF only by its little-endian signature, and takes the order separately.
+    header = b"II+\0" + head[4:] if b"+" in head[:4] else head[:8]
+    tags = TiffImagePlugin.ImageFileDirectory_v2(header, prefix=head[:2])
     seen: set[int] = set()
     while not seen or tags.next:
         if (directory := tags.next) in seen:

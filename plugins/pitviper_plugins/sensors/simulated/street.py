@@ -104,7 +104,8 @@ def _house(canvas: _Canvas, rng: np.random.Generator, x: float) -> None:
     door = rng.integers(3)
     for floor, bay in np.ndindex(floors, 3):
         is_door = (floor, bay) == (0, door)
-        left, sill, tall = x + 0.2 + 0.75 * bay, *((0, 1.05) if is_door else (0.5, 0.55))
+        left = x + 0.2 + 0.75 * bay
+        sill, tall = (0, 1.05) if is_door else (0.5, 0.55)
         canvas.block(trim, left - 0.04, 1.2 * floor + sill, 0.58, tall + 0.04)
         pane = _BARK if is_door else Material(rng.choice([44.0, 52, 60, 120]), _GLASS.rgb)
         canvas.block(pane, left, 1.2 * floor + sill + 0.03, 0.5, tall - 0.03)

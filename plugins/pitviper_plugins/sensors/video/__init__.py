@@ -100,10 +100,15 @@ class Video(Sensor):
             yield from recording.frames(band)
 
     def _finished(self, frame: Frame) -> Frame:
-        if self.depth == 16 and frame.image.itemsize == 1:
-            raise PitviperError(
-                f"{self.source}: 16 bits were asked for, but it delivers 8. Check that the "
-                "camera's digital output is 14-bit, and that `v4l2-ctl --list-formats` shows Y16. "
-                "An analogue grabber gives 8 bits: leave out `depth` for one."
-            )
+        if self.depth == 16:
+            require_16_bits(frame, self.source)
         return replace(frame, image=one_field(frame.image)) if self.deinterlace else frame
+
+
+def require_16_bits(frame: Frame, source: str) -> None:
+    if frame.image.itemsize == 1:
+        raise PitviperError(
+            f"{source}: 16 bits were asked for, but it delivers 8. Check that the camera's "
+            "digital output is 14-bit, and that `v4l2-ctl --list-formats` shows Y16. "
+            "An analogue grabber gives 8 bits: leave out `depth` for one."
+        )

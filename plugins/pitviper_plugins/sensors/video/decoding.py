@@ -15,7 +15,7 @@ from av.stream import Disposition
 from pitviper.errors import PitviperError
 from pitviper.frame import MOST_PIXELS, Frame, check_size
 from pitviper.parallel import thread_count
-from pitviper.types import Band
+from pitviper.types import Array, Band
 from pitviper_plugins.sensors.video.pictures import Converter
 
 # No playlists, which name other files and hosts, and no `tty`, which plays text as video.
@@ -36,6 +36,8 @@ _THREADED_PIXELS = 10**6
 _PREVIEWED_SECONDS = 120
 _PREVIEW_STRIDE = 10
 _CONTAINER_OVERHEAD = 128
+_STATE_THEIR_LENGTH = ("mov", "matroska", "avi", "flv", "mxf")
+_AUDIO_PADDING_SECONDS = 0.25
 
 
 def open_file(path: Path, deinterlace: bool = True) -> "Recording":
@@ -78,7 +80,8 @@ class Recording:
             raise
         self._tick = float(self._stream.time_base or 0)
         self._period = 1 / float(self._stream.average_rate or self._stream.guessed_rate or 25)
-        self._reached = 0.0
+        self._format = container.format.name.partition(",")[0]
+        self._reached, self._packets_read = 0.0, 0
 
     def __enter__(self) -> Self:
         return self
@@ -113,20 +116,23 @@ class Recording:
                 damaged = False
             if frame is None:
                 continue
-            if frame.pts is None:
+            # AVI stores only the order of decoding, which each frame leaves in its `dts`.
+            stamp = frame.dts if self._format == "avi" else frame.pts
+            if stamp is None:
                 time += self._period
             else:
                 # Joined recordings start their clocks again.
-                if origin is None or (frame.pts - origin) * self._tick < time - 1:
-                    origin = frame.pts - round((time + self._period) / self._tick)
-                time = max(time, (frame.pts - origin) * self._tick)
+                if origin is None or (stamp - origin) * self._tick < time - 1:
+                    origin = stamp - round((time + self._period) / self._tick)
+                time = max(time, (stamp - origin) * self._tick)
             yield Frame(convert(frame), band, index, time=time)
             index += 1
         self._check_end(index, time + self._period)
 
     def preview(self, band: Band, count: int) -> list[Frame]:
         """Key frames from the first minutes, and a few frames after each if they are rare."""
-        convert, images = Converter(band, self._deinterlace), []
+        convert = Converter(band, self._deinterlace)
+        images: list[Array] = []
         span = min(self.duration, _PREVIEWED_SECONDS)
         stride = int(np.clip(span / self._period / count if span else np.inf, 1, _PREVIEW_STRIDE))
         with suppress(av.FFmpegError):  # reading the frames will report it
@@ -185,14 +191,13 @@ class Recording:
 
     def _packets(self) -> "Iterator[av.Packet[av.VideoStream] | None]":
         # Matroska's reader skips damage in silence: it shows as a jump in both place and time.
-        skips = "matroska" in self._container.format.name
         place = None
         try:
             for packet in self._container.demux():
                 if not packet.size:
                     continue
                 start = (packet.pts or packet.dts or 0) * float(packet.time_base)
-                if skips and packet.pos is not None:
+                if self._format == "matroska" and packet.pos is not None:
                     jumped = place is not None and packet.pos - place > _CONTAINER_OVERHEAD
                     if jumped and start > self._reached + self._period / 2:
                         yield None
@@ -202,6 +207,7 @@ class Recording:
                     length = (packet.duration or 0) * float(packet.time_base) or self._period
                     self._reached = max(self._reached, start + length)
                 if own:
+                    self._packets_read += 1
                     yield packet  # type: ignore[misc]
         except av.FFmpegError as error:
             if self._live:
@@ -213,11 +219,15 @@ class Recording:
             raise PitviperError(f"{self._name}: the stream ended. {_STREAM_ADVICE}")
         if not frames:
             raise PitviperError(f"{self._name}: no frame of it can be decoded.")
+        if self._format not in _STATE_THEIR_LENGTH or self._packets_read == self._stream.frames:
+            return
         start = (self._stream.start_time or 0) * self._tick if self._stream.duration else 0
         promised = self.duration
-        if self._container.format.name == "avi":  # its duration is cut to fit the file's size
+        if self._format == "avi":  # its duration is cut to fit the file's size
             promised = self._stream.frames * self._tick
-        if start + promised - self._reached > 1.5 * self._period:
+        includes_sound = self._container.streams.audio and not self._stream.duration
+        slack = 1.5 * self._period + (_AUDIO_PADDING_SECONDS if includes_sound else 0)
+        if start + promised - self._reached > slack:
             raise PitviperError(
                 f"{self._name}: cut short. Its {frames} frames end at {seconds:.2f} s "
                 f"of {promised:.2f} s."

@@ -1,0 +1,79 @@
+import signal
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pitviper.cli import options
+from pitviper.errors import PitviperError
+from pitviper.progress import say
+
+
+def command(
+    recipe: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[RECIPE]", help="A name or file. By default the bands given choose."
+        ),
+    ] = None,
+    thermal: Annotated[
+        str | None, typer.Option(metavar="SOURCE", help="Instead of the recipe's thermal sensor.")
+    ] = None,
+    visible: Annotated[
+        str | None, typer.Option(metavar="SOURCE", help="Instead of the recipe's visible sensor.")
+    ] = None,
+    model: options.Model = None,
+    out: Annotated[
+        Path | None, typer.Option("--out", "-o", help="Append to this .jsonl instead of printing.")
+    ] = None,
+    view: Annotated[bool, typer.Option("--view", help="Serve a live page on loopback.")] = False,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The page's; 0 for any.")] = 8642,
+    seconds: Annotated[
+        float | None, typer.Option(min=0, max=1e9, help="Stop after this long.")
+    ] = None,
+    min_score: options.MinScore = None,
+    min_height: options.MinHeight = None,
+    overrides: options.Set = None,
+    plugins: options.Plugins = None,
+    threads: options.Threads = None,
+) -> None:
+    """Find people in live cameras, until Ctrl-C."""
+    from pitviper.live.log import appending
+    from pitviper.live.view import serving
+    from pitviper.live.watch import Watch
+
+    if recipe and ("://" in recipe or recipe.startswith("/dev/")):
+        raise PitviperError(f"{recipe}: this is no recipe. Give it with --thermal or --visible.")
+    sources = [[source] if source else None for source in (thermal, visible)]
+    given = next(iter(options.recordings(sources[0], sources[1], plugins)), {})
+    detector = options.load_detector(recipe, model, list(given), overrides, plugins, min_height)
+    if not (sensors := {**detector.recipe.sensors, **given}):
+        raise PitviperError(
+            f"{detector.recipe.name} has no `sensors:`. Give --thermal or --visible; "
+            "`--thermal simulated:` needs no camera."
+        )
+    with ExitStack() as stack:
+        watch = Watch(detector, sensors, stack.enter_context(appending(out)), min_score)
+        stack.enter_context(_until_interrupted())
+        if view:
+            say(f"The live page is at {stack.enter_context(serving(watch, port))}")
+        watch.run(seconds)
+    counts = (f"{b}: {f.received} frames, {f.dropped} dropped" for b, f in watch.rig.feeds.items())
+    say(f"{watch.results} results; {'; '.join(counts)}.")
+    if watch.failed:
+        raise PitviperError("A source gave no frames, or could not be read whole: see above.")
+
+
+@contextmanager
+def _until_interrupted() -> Iterator[None]:
+    """Ctrl-C and SIGTERM alike end the block, and are no error."""
+    endings = (signal.SIGINT, signal.SIGTERM)
+    before = [signal.signal(ending, signal.default_int_handler) for ending in endings]
+    try:
+        with suppress(KeyboardInterrupt):
+            yield
+    finally:
+        for ending, handler in zip(endings, before, strict=True):
+            signal.signal(ending, handler)

@@ -1,0 +1,1 @@
+"""Running a detector on cameras: always on the newest frames, and through their faults."""

@@ -1,0 +1,59 @@
+"""JSON Lines that are added to run after run, and survive a kill."""
+
+import json
+import mmap
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TextIO
+
+from pitviper.errors import PitviperError
+from pitviper.outputs.records import Record, line
+
+_OPENING = b'{"source"'
+
+
+@contextmanager
+def appending(out: Path | None) -> Iterator[Callable[[Record], None]]:
+    """A function that writes a record at once: to the end of `out`, or to standard output."""
+    if out is None:
+        yield partial(_write, sys.stdout, "standard output")
+        return
+    if out.suffix.lower() not in (".jsonl", ".ndjson"):
+        raise PitviperError(f"{out}: `watch` writes JSON Lines, so --out ends in .jsonl.")
+    if out.is_file() and out.stat().st_size:
+        _mend_last_line(out)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with out.open("a", encoding="utf-8", newline="") as file:
+        yield partial(_write, file, str(out))
+
+
+def _write(file: TextIO, name: str, entry: Record) -> None:
+    try:
+        file.write(line(entry))
+        file.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise PitviperError(f"{name}: cannot write it: {error.strerror}.") from error
+
+
+def _mend_last_line(path: Path) -> None:
+    """End a line that is whole, and drop one that a power cut or a full disk tore."""
+    with path.open("r+b") as old:
+        if not _OPENING.startswith(old.read(len(_OPENING))):
+            raise PitviperError(
+                f"{path}: it holds something other than results. Name another file."
+            )
+        with mmap.mmap(old.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            end = content.rfind(b"\n") + 1
+            tail = content[end:]
+        try:
+            json.loads(tail)
+        except ValueError:
+            old.truncate(end)
+        else:
+            old.seek(end + len(tail))
+            old.write(b"\n")
