@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from pitviper.images import IMAGE_SUFFIXES
@@ -49,10 +49,11 @@ def pair_by_name(
     Names pair by stem, or else by stem without its band; a name that fits several fits none.
     """
     partner: dict[int, int] = {}
-    alone = dict(enumerate(visible))
+    alone = dict.fromkeys(range(len(visible)))
     for key in (stem, without_band):
-        theirs = _unique(alone, key)
-        ours = _unique({at: name for at, name in enumerate(thermal) if at not in partner}, key)
+        theirs = unique(alone, [key(name) for name in visible].__getitem__)
+        waiting = (at for at in range(len(thermal)) if at not in partner)
+        ours = unique(waiting, [key(name) for name in thermal].__getitem__)
         for shared in ours.keys() & theirs.keys():
             partner[ours[shared]] = theirs[shared]
             del alone[theirs[shared]]
@@ -66,6 +67,6 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list
     return dict(groups)
 
 
-def _unique(names: Mapping[int, str], key: Callable[[str], str]) -> dict[str, int]:
-    groups = grouped(names, lambda at: key(names[at]))
-    return {shared: group[0] for shared, group in groups.items() if len(group) == 1}
+def unique(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, Item]:
+    """The items by key, without those that share one."""
+    return {shared: group[0] for shared, group in grouped(items, key).items() if len(group) == 1}

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from pitviper.cluster import Workers
 from pitviper.comparison import grid
@@ -21,13 +22,15 @@ from pitviper.progress import track
 from pitviper.recipes import FusedRecipe, Recipe, SingleRecipe
 from pitviper.registry import Extra, with_extras
 
+Item = TypeVar("Item")
+
 _CLUSTER_TASKS = 8
 
 
 def compare(
-    recipes: Sequence[str | Path],
-    test: Sequence[Dataset],
-    train: Sequence[Dataset] = (),
+    recipes: str | Path | Sequence[str | Path],
+    test: str | Path | Sequence[Dataset],
+    train: str | Path | Sequence[Dataset] = (),
     *,
     swaps: Mapping[str, Sequence[object]] | None = None,
     samples: Sequence[int] = (),
@@ -44,6 +47,7 @@ def compare(
     workers: Workers | None = None,
 ) -> Comparison:
     """Train and score recipes on the same frames. The arguments are the command's options."""
+    recipes, test, train = _several(recipes), _several(test), _several(train)
     rules, workers = protocol_named(protocol, iou), workers or Workers()
     extras = [extra if isinstance(extra, type) else Path(extra).absolute() for extra in plugins]
     registry = with_extras(extras)
@@ -56,7 +60,9 @@ def compare(
     clean = frames_for(pooled(test_sets), readers, paired)
     training = {} if shipped else _training(train, clean, rules)
     if not training:
-        _check_weights(checked, samples or seed is not None or from_scratch)
+        if samples or seed is not None or from_scratch:
+            raise PitviperError("--samples, --seed and --from-scratch need --train.")
+        _check_weights(checked)
     frames = spoilt(clean, degrade)
     _check_people(score(frames, {}, rules))
     tasks = [
@@ -83,6 +89,10 @@ def compare(
         *_shortfalls(checked, training),
     ]
     return Comparison(rules, [rows[entry] for entry in entries], rules.split(frames)[1], notes)
+
+
+def _several(given: str | Path | Sequence[Item]) -> Sequence[str | Path | Item]:
+    return [given] if isinstance(given, str | Path) else given
 
 
 def _members(recipe: Recipe) -> list[SingleRecipe]:
@@ -114,9 +124,7 @@ def _identity(image: object) -> object:
     return image.resolve() if isinstance(image, Path) else image
 
 
-def _check_weights(checked: Mapping[Entry, Recipe], wants_training: object) -> None:
-    if wants_training:
-        raise PitviperError("--samples, --seed and --from-scratch are for training: give --train.")
+def _check_weights(checked: Mapping[Entry, Recipe]) -> None:
     for entry, recipe in checked.items():
         try:
             build(recipe)

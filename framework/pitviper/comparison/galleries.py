@@ -45,7 +45,7 @@ def galleries(comparison: Comparison) -> list[Gallery]:
     """For each row, misses from all over the test set and the most confident false alarms."""
     chosen = [_mistakes(row) for row in comparison.rows]
     everything = {mistake for row in chosen for mistake, _ in row}
-    jpegs = {}
+    jpegs: dict[Mistake, bytes] = {}
     for (position, band), mistakes in grouped(everything, lambda m: (m.frame, m.band)).items():
         sample = comparison.samples[position]
         if bands := [b for b in (band, *BANDS) if b in sample.images]:
@@ -68,7 +68,7 @@ def _mistakes(row: Row) -> list[tuple[Mistake, str]]:
     scores = dict(zip(outcome.tolist(), evaluation.scores.tolist(), strict=True))
     mistakes = []
     for person in spread(np.flatnonzero(~evaluation.reached).tolist(), _PICTURES):
-        why = f"scored {scores[person]:.2f}" if person in scores else "no box"
+        why = f"scored {scores[person]:.3f}" if person in scores else "no box"
         if person not in scores and row.candidates:
             why = "rejected" if row.candidates.reached[person] else "not proposed"
         frame, box = evaluation.people.frame[person], evaluation.people.xyxy[person]
@@ -76,7 +76,7 @@ def _mistakes(row: Row) -> list[tuple[Mistake, str]]:
     wrong = np.flatnonzero(evaluation.counted & (outcome == FALSE_ALARM))
     for at in wrong[np.argsort(-evaluation.scores[wrong], kind="stable")[:_PICTURES]]:
         frame, box = evaluation.detections.frame[at], evaluation.detections.xyxy[at]
-        caption = f"scored {evaluation.scores[at]:.2f}"
+        caption = f"scored {evaluation.scores[at]:.3f}"
         mistakes.append((Mistake("false alarm", int(frame), band, tuple(box)), caption))
     return mistakes
 

@@ -44,6 +44,7 @@ class _Annotation(TypedDict):
 class _Category(TypedDict):
     id: Id
     name: Annotated[str, Field(coerce_numbers_to_str=True)]
+    supercategory: NotRequired[Any]
 
 
 class _File(TypedDict):
@@ -64,7 +65,7 @@ def parse(shape: TypeAdapter[Parsed], text: str, place: object) -> Parsed:
 
 def recognises(file: Path) -> bool:
     content = file.read_bytes()
-    return all(key in content for key in (b'"images"', b'"annotations"', b'"categories"'))
+    return all(key in content for key in (b'"images"', b'"annotations"'))
 
 
 def read(files: Sequence[Path], root: Path) -> Labelling:
@@ -90,8 +91,14 @@ def read(files: Sequence[Path], root: Path) -> Labelling:
                 )
             )
         frames += by_id.values()
-        categories |= names.items()
+        categories |= {(c["id"], c["name"]) for c in _classes(content["categories"])}
     return Labelling(frames, [name for _, name in categories], categories=categories)
+
+
+def _classes(categories: list[_Category]) -> list[_Category]:
+    """Without the one that Roboflow puts above the others, which is named after the project."""
+    above = {str(category.get("supercategory")) for category in categories}
+    return [c for c in categories if c.get("supercategory") != "none" or c["name"] not in above]
 
 
 def _frames(images: list[_Image], file: Path, root: Path) -> dict[int | str, LabelledFrame]:

@@ -89,7 +89,11 @@ def corners(xywh: Sequence[float], place: str) -> list[float]:
 
 
 def rows(file: Path, most_bytes: int = MOST_LABEL_BYTES) -> Iterator[tuple[str, str]]:
+    return rows_in(read_text(file, most_bytes), file)
+
+
+def rows_in(text: str, file: Path) -> Iterator[tuple[str, str]]:
     """The lines that are neither blank nor comments, each after its place for a message."""
-    for number, line in enumerate(read_text(file, most_bytes).split("\n"), 1):
-        if (text := line.strip()) and text[0] not in "%#":
-            yield f"{file}, line {number}", text
+    for number, line in enumerate(text.split("\n"), 1):
+        if (row := line.strip()) and row[0] not in "%#":
+            yield f"{file}, line {number}", row

@@ -9,13 +9,14 @@ from typing import NamedTuple, TypeAlias
 from pitviper.datasets import bbgt, coco, names, osu, voc, yolo
 from pitviper.datasets.labels import Labelling
 from pitviper.errors import PitviperError
+from pitviper.files import read_text
 from pitviper.images import is_image
 from pitviper.partners import grouped, without_band
 
 MOST_DEPTH = 8
 MOST_FILES = 1_000_000
 _MOST_CLIMB = 4
-_SKIPPED_FOLDERS = ("__macosx", "annotatedimages", "annotated_thermal_8_bit")
+_SKIPPED_FOLDERS = ("__macosx", "analyticsdata", "annotatedimages", "annotated_thermal_8_bit")
 _NOT_LABELS = re.compile(
     r"(classes|labels)\.txt|(readme|licen[cs]e|terms)\b.*|(captions|person_keypoints)_.*\.json",
     re.I,
@@ -56,7 +57,7 @@ def _roots(path: Path) -> Iterator[Path]:
 
 
 def _survey(root: Path, path: Path) -> Layout | None:
-    files = list(_walk(root))
+    files = list(_walk(root, path))
     images = [file for file in files if is_image(file)]
     stems = {without_band(image.name) for image in images}
     others = [
@@ -74,22 +75,24 @@ def _survey(root: Path, path: Path) -> Layout | None:
         and not bbgt.recognises(file)
     ]
     others = sorted(set(others) - set(lists))
-    found = _format([file for file in others if file.is_relative_to(path)], stems)
+    found = _format([file for file in others if file.is_relative_to(path)], root, stems)
     if not found and (path.is_dir() or path in lists):
-        found = _format(others, stems)
+        found = _format(others, root, stems)
     if not found:
         return None
     inside = [image for image in images if image.is_relative_to(path)]
     return Layout(root, inside or images, *found, lists)
 
 
-def _format(files: Sequence[Path], stems: set[str]) -> tuple[list[Path], Reader] | None:
+def _format(files: Sequence[Path], root: Path, stems: set[str]) -> tuple[list[Path], Reader] | None:
     """The label files of the richest format that is there."""
     by_suffix = grouped(files, lambda file: file.suffix.lower())
     texts = by_suffix.get(".txt", [])
 
     def of_an_image(file: Path) -> bool:
-        return without_band(file.stem) in stems or any(map(names.holds_labels, file.parts[-3:-1]))
+        # With no images about, the root itself may be the folder of labels.
+        folders = file.parent.relative_to(root if stems else root.parent).parts
+        return without_band(file.stem) in stems or any(map(names.holds_labels, folders))
 
     if found := [file for file in texts if file.name.lower() == osu.FILE_NAME]:
         return found, osu.read
@@ -105,7 +108,9 @@ def _format(files: Sequence[Path], stems: set[str]) -> tuple[list[Path], Reader]
     return None
 
 
-def _walk(root: Path) -> Iterator[Path]:
+def _walk(root: Path, path: Path) -> Iterator[Path]:
+    # One file may lie anywhere, so the search around it keeps to folders that could be its own.
+    mentions = read_text(path) if path.is_file() else None
     count = 0
     for here, folders, files in os.walk(root, followlinks=True):
         place = Path(here)
@@ -115,6 +120,7 @@ def _walk(root: Path) -> Iterator[Path]:
             name
             for name in folders
             if depth < MOST_DEPTH
+            and (mentions is None or not depth or names.is_structural(name) or name in mentions)
             and not name.startswith(".")
             and name.lower() not in _SKIPPED_FOLDERS
             and not real.is_relative_to((place / name).resolve())  # a link that loops

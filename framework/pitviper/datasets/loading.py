@@ -17,6 +17,7 @@ from pitviper.errors import PitviperError
 from pitviper.images import image_size, natural_key
 from pitviper.partners import band_in, grouped
 from pitviper.progress import say
+from pitviper.types import Band
 
 
 def load_dataset(path: str | Path) -> list[Sample]:
@@ -80,16 +81,14 @@ def _join(
     claims: dict[int | names.Key, list[LabelledFrame]] = {}
     for frame in labelling.frames:
         key = names.key_of(frame.parts)
-        fitting = finder.find(key)
-        if len(fitting) > 1:
-            fitting = [at for at in fitting if frame.parts[-1] == found[at].parts[0][-1]] or fitting
+        fitting = _closest(frame, finder.find(key), found)
         if len(fitting) > 1:
             files = " and ".join("/".join(found[at].parts[0]) for at in fitting[:2])
             raise PitviperError(f"{frame.file}: the labels of {frame.parts[-1]} fit both {files}.")
         if fitting or not surplus_expected:
             claims.setdefault(fitting[0] if fitting else key, []).append(frame)
     joined = [
-        (_one(frames), found[at] if isinstance(at, int) else None) for at, frames in claims.items()
+        _one(frames, found[at] if isinstance(at, int) else None) for at, frames in claims.items()
     ]
     # No label file is how YOLO and VOC tools say that nobody is there, in a labelled folder.
     labelled = {names.folder(m.parts[0][:-1]).key for _, m in joined if m}
@@ -104,35 +103,55 @@ def _join(
     return joined + [(LabelledFrame(place, moment.parts[0]), moment) for moment in empty]
 
 
+def _closest(frame: LabelledFrame, fitting: list[int], found: Sequence[Moment]) -> list[int]:
+    """Tell apart a.jpg from a.png by the labels' word, and camera1/ from camera2/ by its folder."""
+    if len(fitting) < 2:
+        return fitting
+    said = set(names.words("/".join(frame.parts)))
+
+    def in_common(at: int) -> int:
+        return len(said.intersection(names.words("/".join(found[at].parts[0]))))
+
+    by_likeness = grouped(fitting, in_common)
+    return by_likeness[max(by_likeness)]
+
+
 def _some(left: Sequence[Moment]) -> str:
     first = "/".join(left[0].parts[0])
     return f"{first} has" if len(left) == 1 else f"{first} and {len(left) - 1} more images have"
 
 
-def _one(frames: list[LabelledFrame]) -> LabelledFrame:
-    """Where each band has its own labels, the thermal ones count."""
+def _one(frames: list[LabelledFrame], moment: Moment | None) -> tuple[LabelledFrame, Moment | None]:
+    """Where each band has its own labels, those of the moment's first band count."""
     if len(frames) > 1:
-        frames = [f for f in frames if band_in("/".join(f.parts)) != "visible"] or frames
+        other = "thermal" if moment and "thermal" not in moment.images else "visible"
+        frames = [f for f in frames if band_in("/".join(f.parts)) != other] or frames
     if len(frames) > 1:
         raise PitviperError(
             f"{frames[0].parts[-1]} is labelled twice, in {frames[0].file} and in "
             f"{frames[1].file}. Name the one file or folder of labels to use."
         )
-    return frames[0]
+    return frames[0], moment
+
+
+def _labelled_images(
+    frame: LabelledFrame, moment: Moment
+) -> tuple[dict[Band, Path], tuple[int, int]]:
+    """The images from the one in whose pixels the labels are, and its size."""
+    images = list(moment.images.items())
+    for first, (_, image) in enumerate(images):
+        if frame.size in (None, size := image_size(image)):
+            return dict(images[first:]), size
+    raise PitviperError(
+        f"{frame.file}: its labels are for an image of {frame.size}, and {image} is {size}."
+    )
 
 
 def _sample(
     frame: LabelledFrame, moment: Moment | None, people: set[str], doubtful: set[str]
 ) -> Sample:
     parts = moment.parts[0] if moment else frame.parts
-    size = frame.size
-    if moment:
-        image = next(iter(moment.images.values()))
-        size = image_size(image)
-        if frame.size not in (None, size):
-            raise PitviperError(
-                f"{frame.file}: its labels are for an image of {frame.size}, and {image} is {size}."
-            )
+    images, size = _labelled_images(frame, moment) if moment else ({}, frame.size)
     labels = [label for label in frame.labels if label.kind in people or label.kind in doubtful]
     xyxy = boxes.as_boxes([label.box for label in labels])
     if frame.relative:
@@ -148,7 +167,7 @@ def _sample(
     sequence = names.folder(frame.parts[:-1]).shown or names.folder(parts[:-1]).shown
     return Sample(
         name=f"{sequence}/{parts[-1]}" if sequence else parts[-1],
-        images=moment.images if moment else {},
+        images=images,
         people=xyxy[wanted & real],
         ignored=xyxy[~wanted & real],
         occlusion=occlusion,

@@ -1,5 +1,6 @@
 """YOLO labels: a text file for each image, and a list of class names."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from pitviper.errors import PitviperError
 from pitviper.files import read_text
 
 _NAME_LISTS = ("classes.txt", "*.names", "_darknet.labels", "labels.txt")
+_INDEX = re.compile(r"(\d{1,6})")
 _LARGEST_SHARE = 2
 """A box may reach past the edge, but larger values than this are pixels."""
 
@@ -70,7 +72,7 @@ def _classes(start: Path, root: Path) -> tuple[dict[int, str], bool]:
             if found := _described(file):
                 return found
         for file in _files(folder, _NAME_LISTS):
-            return dict(enumerate(_name(line) for _, line in rows(file))), False
+            return dict(_named(at, line) for at, (_, line) in enumerate(rows(file))), False
         if folder == root.parent:
             break
     return {}, False
@@ -81,9 +83,9 @@ def _files(folder: Path, patterns: Sequence[str]) -> list[Path]:
     return [file for file in found if not file.name.startswith(".")]
 
 
-def _name(line: str) -> str:
-    index, *name = line.split(maxsplit=1)
-    return name[0] if name and index.rstrip(":").isdecimal() else line
+def _named(position: int, line: str) -> tuple[int, str]:
+    numbered = re.fullmatch(rf"{_INDEX.pattern}:?\s+(.+)", line)
+    return (int(numbered[1]), numbered[2]) if numbered else (position, line)
 
 
 def _described(file: Path) -> tuple[dict[int, str], bool] | None:
@@ -97,7 +99,7 @@ def _described(file: Path) -> tuple[dict[int, str], bool] | None:
     if isinstance(names, list):
         names = {str(index): name for index, name in enumerate(names)}
     if not isinstance(names, dict) or not all(
-        index.isdecimal() and isinstance(name, str) for index, name in names.items()
+        _INDEX.fullmatch(index) and isinstance(name, str) for index, name in names.items()
     ):
         raise PitviperError(f"{file}: `names` must list the class names, or map numbers to them.")
     return {int(index): name for index, name in names.items()}, "kpt_shape" in description

@@ -91,7 +91,8 @@ def _from_files(
     if len(files) != len(test_sets):
         raise PitviperError("Give one --detections for each data set, in the same order.")
     loaded = datasets.load_named(test_sets)
-    samples, found = [], {}
+    samples: list[Sample] = []
+    found: dict[Sample, Detections] = {}
     for file, given, own, renamed in zip(
         files, test_sets, loaded.values(), _renamed(loaded), strict=True
     ):

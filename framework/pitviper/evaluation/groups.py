@@ -3,10 +3,8 @@
 import re
 from collections.abc import Sequence
 
-import numpy as np
-
 from pitviper.dataset import Sample
-from pitviper.types import Array
+from pitviper.partners import grouped
 
 # A folder or word that says so, KAIST's sets, and MSRS's last letter.
 _LIGHT = {
@@ -17,17 +15,16 @@ _LIGHT = {
 }
 
 
-def by_light(samples: Sequence[Sample]) -> dict[str, Array]:
-    """Day and night, as a choice of frames, if the names show both."""
+def by_light(samples: Sequence[Sample]) -> dict[str, list[int]]:
+    """The frames of day and of night, if the names show both."""
     chosen = {
-        light: np.array([bool(pattern.search(sample.name)) for sample in samples])
+        light: [at for at, sample in enumerate(samples) if pattern.search(sample.name)]
         for light, pattern in _LIGHT.items()
     }
-    return chosen if all(frames.any() for frames in chosen.values()) else {}
+    return chosen if all(chosen.values()) else {}
 
 
-def by_sequence(samples: Sequence[Sample]) -> dict[str, Array]:
-    """Each sequence, as a choice of frames, if there are several."""
-    numbers: dict[str, int] = {}
-    each = np.array([numbers.setdefault(sample.sequence, len(numbers)) for sample in samples])
-    return {name: each == number for name, number in numbers.items()} if len(numbers) > 1 else {}
+def by_sequence(samples: Sequence[Sample]) -> dict[str, list[int]]:
+    """The frames of each sequence, if there are several."""
+    chosen = grouped(range(len(samples)), lambda at: samples[at].sequence)
+    return chosen if len(chosen) > 1 else {}

@@ -28,6 +28,13 @@ class Placed(NamedTuple):
     def take(self, chosen: Array) -> "Placed":
         return Placed(self.frame[chosen], self.xyxy[chosen])
 
+    def in_frames(self, frames: Array) -> tuple[Indices, Indices]:
+        """For each box in these frames, its frame's position among them and its own index."""
+        first = np.searchsorted(self.frame, frames)
+        counts = np.searchsorted(self.frame, frames, "right") - first
+        position = np.repeat(np.arange(len(frames)), counts)
+        return position, np.arange(len(position)) + (first - counts.cumsum() + counts)[position]
+
 
 def match(found: Placed, people: Placed, ious: Sequence[float]) -> list[Indices]:
     """For each IoU, the person that each detection finds. A frame's detections come best first."""
@@ -57,15 +64,11 @@ def _overlaps(
     found: Placed, others: Placed, least: float, measure: boxes.Measure
 ) -> Iterator[tuple[Indices, Indices, Array]]:
     """The pairs in one frame that overlap by at least `least`, in order, in bounded pieces."""
-    first = np.searchsorted(others.frame, found.frame)
-    counts = np.searchsorted(others.frame, found.frame, "right") - first
-    before = np.cumsum(counts) - counts
-    cuts = np.flatnonzero(np.diff(before // _PAIRS_AT_ONCE)) + 1
+    counts = np.bincount(others.frame, minlength=found.frame.max(initial=0) + 1)[found.frame]
+    cuts = np.flatnonzero(np.diff(counts.cumsum() // _PAIRS_AT_ONCE)) + 1
     for piece in np.split(np.arange(len(counts)), cuts):
-        one = np.repeat(piece, counts[piece])
-        if not len(one):
-            continue
-        other = first[one] + np.arange(len(one)) - (before[one] - before[one[0]])
+        position, other = others.in_frames(found.frame[piece])
+        one = piece[position]
         a, b = found.xyxy[one], others.xyxy[other]
         sides = np.minimum(a[:, 2:], b[:, 2:]) - np.maximum(a[:, :2], b[:, :2])
         shared = np.maximum(sides[:, 0], 0) * np.maximum(sides[:, 1], 0)

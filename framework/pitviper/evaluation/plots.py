@@ -43,10 +43,11 @@ def _plot(kind: Kind, evaluations: Mapping[str, Evaluation]) -> "Figure":
 
     figure = Figure((5.4, 4.2), layout="constrained")
     axes = figure.subplots()
-    lines = []
+    lines, widest = [], 0.1
     for position, evaluation in enumerate(evaluations.values()):
         curve = evaluation.curve()
         recall, rate = np.r_[0, curve.recall[0]], np.r_[0, curve.per_frame[0]]
+        widest = max(widest, min(1.1 * rate[-1], 2))
         if kind == "precision-recall":
             x, y = recall, np.r_[1, curve.precision[0]]
         else:  # the last point holds however many false alarms are allowed
@@ -54,8 +55,8 @@ def _plot(kind: Kind, evaluations: Mapping[str, Evaluation]) -> "Figure":
         if kind == "miss-rate":
             x, y = np.maximum(x, 1e-3), np.maximum(100 - y, _MISS_TICKS[0])
         colour, dash = f"C{position}", _DASHES[position % len(_DASHES)]
-        steps = "pre" if kind == "precision-recall" else "post"
-        lines += axes.step(x, y, color=colour, linestyle=dash, where=steps)
+        steps = "steps-pre" if kind == "precision-recall" else "steps-post"
+        lines += axes.plot(x, y, color=colour, linestyle=dash, drawstyle=steps)
         at = len(np.unique(evaluation.ranks[evaluation.counted]))
         axes.plot(x[at], y[at], "o", color=colour, markersize=5)
     per_frame = "False alarms a frame"
@@ -65,7 +66,9 @@ def _plot(kind: Kind, evaluations: Mapping[str, Evaluation]) -> "Figure":
         axes.set_yticks(_MISS_TICKS, list(map(str, _MISS_TICKS)))
         axes.minorticks_off()
     elif kind == "roc":
-        axes.set(xlim=(-0.02, 2), ylim=(0, 102), xlabel=per_frame, ylabel="People found, %")
+        axes.set(
+            xlim=(-widest / 100, widest), ylim=(0, 102), xlabel=per_frame, ylabel="People found, %"
+        )
     else:
         axes.set(xlim=(0, 1.02), ylim=(0, 1.02), xlabel="Recall", ylabel="Precision")
     axes.set_title(TITLES[kind])

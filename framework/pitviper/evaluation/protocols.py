@@ -59,7 +59,8 @@ class Protocol:
             ]
             kept &= np.concatenate(levels) < _HEAVY_OCCLUSION
         flagged = Placed.of([sample.ignored for sample in samples])
-        ignored = Placed(*map(np.concatenate, zip(flagged, everyone.take(~kept), strict=True)))
+        others = everyone.take(~kept)
+        ignored = Placed(np.r_[flagged.frame, others.frame], np.r_[flagged.xyxy, others.xyxy])
         return self.shaped(everyone.take(kept)), ignored.take(ignored.frame.argsort(kind="stable"))
 
     def shaped(self, placed: Placed) -> Placed:
@@ -78,7 +79,7 @@ class Protocol:
         if not self.forgives_edges:
             return np.zeros(len(found.frame), bool)
         beyond = found.xyxy[:, 2:] >= _sizes(samples)[found.frame]
-        return ((found.xyxy[:, :2] <= 0) | beyond).any(axis=1)
+        return np.logical_or.reduce((found.xyxy[:, :2] <= 0) | beyond, axis=1)
 
 
 PROTOCOLS = {

@@ -20,9 +20,9 @@ class Weighting(NamedTuple):
     """For each test set, how often it holds each block."""
 
 
-def once(chosen: Array) -> Weighting:
-    """The one test set that holds the chosen frames."""
-    return Weighting(chosen.astype(np.intp), np.array([[0.0, 1.0]]))
+def once(frames: int) -> Weighting:
+    """The test set as it is."""
+    return Weighting(np.zeros(frames, np.intp), np.ones((1, 1)))
 
 
 def resampled(frames: int) -> Weighting:

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated, NamedTuple, NotRequired, TypeAlias
 
@@ -14,11 +15,12 @@ from typing_extensions import TypedDict
 from pitviper.dataset import Sample
 from pitviper.datasets import names
 from pitviper.datasets.coco import Box, Id, parse
-from pitviper.datasets.labels import corners, numbers, rows
+from pitviper.datasets.labels import corners, numbers, rows_in
 from pitviper.detections import Detections
 from pitviper.errors import PitviperError
 from pitviper.files import read_text, spreadsheet_text
-from pitviper.partners import grouped, stem
+from pitviper.partners import grouped, stem, unique
+from pitviper.progress import say
 
 MOST_BYTES = 2**30
 _COLUMNS = ("x1", "y1", "x2", "y2", "score")
@@ -63,16 +65,18 @@ def read_detections(
     file: Path, samples: Sequence[Sample], person_ids: PersonIds = tuple
 ) -> dict[Sample, Detections]:
     """Each sample's detections. `person_ids` is asked if COCO results have several classes."""
-    readers: dict[str, Callable[[Path], Iterator[_Entry]]] = {
+    readers: dict[str, Callable[[Path, str], Iterator[_Entry]]] = {
         ".jsonl": _json_lines,
         ".ndjson": _json_lines,
-        ".json": lambda path: _coco(path, person_ids),
+        ".json": partial(_coco, person_ids),
         ".csv": _csv,
         ".txt": _kaist,
     }
-    if file.suffix.lower() not in readers:
+    if not (reader := readers.get(file.suffix.lower())):
         raise PitviperError(f"{file}: detections are .jsonl, .csv, .json (COCO) or .txt (KAIST).")
-    entries = list(readers[file.suffix.lower()](file))
+    text = read_text(file, MOST_BYTES)
+    # What `detect` prints is often saved as .json or .txt.
+    entries = list((_json_lines if re.match(r'\s*{.*"detections"', text) else reader)(file, text))
     found: dict[Sample, Detections] = {}
     for entry, sample in zip(entries, _samples_of(entries, samples), strict=True):
         if sample in found:
@@ -81,18 +85,13 @@ def read_detections(
         if (table[:, 2:4] < table[:, :2]).any():
             raise PitviperError(f"{entry.place}: a box ends before it starts.")
         found[sample] = Detections(table[:, :4], table[:, 4])
+    if any(not entry.rows for entry in entries) and len(found) < len(samples):
+        say(f"{file} lacks {len(samples) - len(found)} of the frames: everyone in them is missed.")
     return found
 
 
 def _samples_of(entries: Sequence[_Entry], samples: Sequence[Sample]) -> Iterator[Sample]:
-    by_id = {sample.id: at for at, sample in enumerate(samples) if sample.id is not None}
-    wanted = {entry.id for entry in entries if entry.name is None} - {None}
-    if not wanted <= by_id.keys():  # then an id may be a file's stem, or in KAIST's text a position
-        stems = grouped(range(len(samples)), lambda at: _plain(stem(Path(samples[at].name).name)))
-        by_stem = {key: group[0] for key, group in stems.items() if len(group) == 1}
-        counted = any(entry.position is not None for entry in entries)
-        if not counted and (not by_id or {_plain(str(key)) for key in wanted} <= by_stem.keys()):
-            by_id = {key: by_stem[p] for key in wanted if (p := _plain(str(key))) in by_stem}
+    by_id = _by_id(entries, samples)
     named = samples if any(entry.name for entry in entries) else ()
     finder = names.Finder((at, names.key_of(names.parts_of(s.name))) for at, s in enumerate(named))
     for entry in entries:
@@ -102,7 +101,7 @@ def _samples_of(entries: Sequence[_Entry], samples: Sequence[Sample]) -> Iterato
             fitting = finder.find(names.key_of((*before, *parts)))
         elif entry.id in by_id:
             fitting = [by_id[entry.id]]
-        elif entry.position is not None and (entry.id is None or not by_id):
+        elif entry.position is not None and (entry.id is None or samples[0].id is None):
             fitting = [entry.position] if 0 <= entry.position < len(samples) else []
         else:
             fitting = []
@@ -117,13 +116,26 @@ def _samples_of(entries: Sequence[_Entry], samples: Sequence[Sample]) -> Iterato
         yield samples[fitting[0]]
 
 
-def _plain(text: str) -> str:
-    return text.casefold().lstrip("0")
+def _by_id(entries: Sequence[_Entry], samples: Sequence[Sample]) -> dict[int | str | None, int]:
+    """The labels' own ids, or else, if those do not fit the file, its ids read as files' stems."""
+
+    def plain(text: object) -> str:
+        return stem(str(text).rpartition("/")[2]).lstrip("0")
+
+    own = unique(
+        [at for at, s in enumerate(samples) if s.id is not None], lambda at: samples[at].id
+    )
+    wanted = {entry.id for entry in entries if entry.name is None and entry.position is None}
+    if wanted <= own.keys():
+        return own
+    stems = unique(range(len(samples)), lambda at: plain(samples[at].name))
+    by_stem = {key: stems[plain(key)] for key in wanted if plain(key) in stems}
+    return by_stem if len(by_stem) > len(wanted & own.keys()) else own
 
 
-def _json_lines(file: Path) -> Iterator[_Entry]:
+def _json_lines(file: Path, text: str) -> Iterator[_Entry]:
     shape = TypeAdapter(_Record)
-    for place, line in rows(file, MOST_BYTES):
+    for place, line in rows_in(text, file):
         record = parse(shape, line, place)
         people = [(*person["box"], person["score"]) for person in record["detections"]]
         yield _Entry(
@@ -131,10 +143,8 @@ def _json_lines(file: Path) -> Iterator[_Entry]:
         )
 
 
-def _coco(file: Path, person_ids: PersonIds) -> Iterator[_Entry]:
-    results = parse(
-        TypeAdapter(list[_CocoResult]), read_text(file, MOST_BYTES).strip() or "[]", file
-    )
+def _coco(person_ids: PersonIds, file: Path, text: str) -> Iterator[_Entry]:
+    results = parse(TypeAdapter(list[_CocoResult]), text.strip() or "[]", file)
     if len(categories := {result.get("category_id") for result in results}) > 1:
         if not (people := person_ids()):
             raise PitviperError(
@@ -151,9 +161,9 @@ def _coco(file: Path, person_ids: PersonIds) -> Iterator[_Entry]:
         )
 
 
-def _kaist(file: Path) -> Iterator[_Entry]:
+def _kaist(file: Path, text: str) -> Iterator[_Entry]:
     frames: dict[int, tuple[str, list[Sequence[float]]]] = {}
-    for place, line in rows(file, MOST_BYTES):
+    for place, line in rows_in(text, file):
         values = numbers(line.replace(",", " ").split(), place)
         if len(values) != 6 or not values[0].is_integer():
             raise PitviperError(f"{place}: expected `id + 1,x,y,w,h,score`, not {line[:60]!r}.")
@@ -163,8 +173,7 @@ def _kaist(file: Path) -> Iterator[_Entry]:
         yield _Entry(place, people, id=number, position=number)
 
 
-def _csv(file: Path) -> Iterator[_Entry]:
-    text = read_text(file, MOST_BYTES)
+def _csv(file: Path, text: str) -> Iterator[_Entry]:
     after_a_heading = re.search(r'(?i)\b[xy][12]"? *([,;\t])', text)
     delimiter = after_a_heading[1] if after_a_heading else ","
     table = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)

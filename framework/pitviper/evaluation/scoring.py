@@ -32,8 +32,8 @@ class Evaluation:
     min_score: float | None
     """The threshold of the counts; None counts every detection. Curves use them all."""
     names: Sequence[str]
-    light: Mapping[str, Array]
-    sequences: Mapping[str, Array]
+    light: Mapping[str, Sequence[int]]
+    sequences: Mapping[str, Sequence[int]]
     people: Placed
     ignored: Placed
     detections: Placed
@@ -46,10 +46,7 @@ class Evaluation:
     @cached_property
     def figures(self) -> Figures:
         """Of the whole test set; None for a figure that needs people, if there are none."""
-        return self.figures_of(np.ones(len(self.names), bool))
-
-    def figures_of(self, frames: Array) -> Figures:
-        values = {key: row[0] for key, row in self._measure(resampling.once(frames)).items()}
+        values = {k: row[0] for k, row in self._measure(resampling.once(len(self.names))).items()}
         return {
             key: None if np.isnan(value) else int(value) if key in _COUNTS else float(value)
             for key, value in values.items()
@@ -79,7 +76,29 @@ class Evaluation:
     def parts(self) -> list[tuple[str, Figures]]:
         """The figures of day, of night and of each sequence."""
         chosen = [*self.light.items(), *self.sequences.items()]
-        return [(name or ".", self.figures_of(frames)) for name, frames in chosen]
+        return [(name or ".", self.within(frames).figures) for name, frames in chosen]
+
+    def within(self, frames: Sequence[int]) -> "Evaluation":
+        """Of these frames only."""
+
+        def cut(placed: Placed) -> tuple[Placed, Indices]:
+            frame, rows = placed.in_frames(np.array(frames))
+            return Placed(frame, placed.xyxy[rows]), rows
+
+        (people, kept), (detections, rows) = cut(self.people), cut(self.detections)
+        outcomes = [outcome[rows] for outcome in self.outcomes]
+        return replace(
+            self,
+            names=[self.names[frame] for frame in frames],
+            light={},
+            sequences={},
+            people=people,
+            ignored=cut(self.ignored)[0],
+            detections=detections,
+            scores=self.scores[rows],
+            ranks=self.ranks[rows],
+            outcomes=[np.where(whom < 0, whom, kept.searchsorted(whom)) for whom in outcomes],
+        )
 
     def among(self, people: Array) -> "Evaluation":
         """With only the chosen people to find. Finding another counts neither way."""
@@ -90,7 +109,7 @@ class Evaluation:
 
     def curve(self) -> Curve:
         """With a point for every score."""
-        everything = resampling.once(np.ones(len(self.names), bool))
+        everything = resampling.once(len(self.names))
         return self._curve(self.outcomes[0], np.unique(self.ranks), everything)
 
     def summary(self) -> dict[str, Any]:
@@ -135,10 +154,8 @@ class Evaluation:
 
     def _curve(self, outcome: Indices, thresholds: Array, sets: Weighting) -> Curve:
         blocks, steps = sets.weights.shape[1], len(thresholds) + 1
-        used = sets.weights.any(axis=0)[sets.block][self.detections.frame]
 
         def running(chosen: Array) -> Array:
-            chosen = chosen & used
             cell = sets.block[self.detections.frame[chosen]] * steps
             cell += np.searchsorted(thresholds, self.ranks[chosen])
             counts = np.bincount(cell, minlength=blocks * steps).reshape(blocks, steps)
@@ -164,6 +181,8 @@ def score(
         raise PitviperError(
             f"There are detections for {strangers.pop().name}, which is unlabelled."
         )
+    if min_score is not None and not np.isfinite(min_score):
+        raise PitviperError(f"--min-score must be a number, not {min_score}.")
     _, scored = rules.split(samples)
     if not scored:
         raise PitviperError(f"Protocol {rules.name} leaves no frame to score, of {len(samples)}.")
