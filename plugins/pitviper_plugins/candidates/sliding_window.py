@@ -1,10 +1,11 @@
 """The candidate that looks everywhere."""
 
 from math import floor, log2
+from typing import Self
 
 import numpy as np
 
-from pitviper import Adjustable, Candidate, Field, Frame, PitviperError, boxes
+from pitviper import Adjustable, Candidate, Feature, Field, Frame, PitviperError, boxes
 from pitviper.grid import WindowGrid
 from pitviper.types import Array, Boxes
 
@@ -25,11 +26,18 @@ class SlidingWindow(Candidate):
     per_octave: Adjustable[int] = Field(default=8, ge=1, le=32)
     """Levels from one height to twice that height."""
     span: Adjustable[float] = Field(default=12, ge=1, le=64)
-    """A person's height in strides. Windows share their work if the feature has the same span."""
+    """A person's height in strides. Unless it is given, a feature's own `span` is taken, so that
+    the windows fall on its cells and share their work."""
     aspect: Adjustable[float] = Field(default=0.41, ge=0.1, le=4)
     """A box's width over its height."""
     overhang: Adjustable[float] = Field(default=0.1, ge=0, le=0.4)
     """How far a box may reach past the frame's edge, as a share of its height."""
+
+    def suited_to(self, feature: Feature) -> Self:
+        span = feature.parameters().get("span")
+        if "span" in self.model_fields_set or not isinstance(span, int | float):
+            return self
+        return self.model_validate({**dict(self), "span": span})
 
     def propose(self, frame: Frame) -> WindowGrid:
         strides = self._strides(frame)

@@ -24,16 +24,19 @@ class BoostedCascade(Classifier):
     """Each tree's depth. Depth 2 scans fastest by far."""
     stages: int = Field(default=4, ge=1, le=8)
     """Training starts anew this often, with the last cascade's false alarms and more trees."""
-    shrinkage: float = Field(default=0.3, gt=0, le=1)
+    shrinkage: float = Field(default=0.15, gt=0, le=1)
     """Each tree's outputs are multiplied by this."""
     feature_share: float = Field(default=1 / 16, gt=0, le=1)
     """The share of the features that each layer of a tree chooses from."""
     samples_per_tree: int = Field(default=4000, ge=100, le=10**6)
     """About how many examples, drawn by weight, choose a tree's splits. All set its leaves."""
-    people_lost: float = Field(default=0.005, ge=0, le=0.5)
+    people_lost: float = Field(default=0.01, ge=0, le=0.5)
     """The rejection trace is above at most this share of the training people, at any one tree."""
     others_lost: float = Field(default=0.9, ge=0, le=1)
     """And above at most this share of the training background."""
+    doubted: float = Field(default=0, ge=0, le=0.9)
+    """The share of the people that each stage leaves out: those that the last one liked least.
+    For labels drawn in the other band, which are misplaced or on people hidden by the dark."""
     slack: Adjustable[float] = Field(default=0, ge=-10, le=100)
     """Lowers the trace. More finds fainter people, and takes longer."""
 
@@ -52,13 +55,18 @@ class BoostedCascade(Classifier):
         self._grow(features[is_person], [features[~is_person]], self.trees, seed)
 
     def train(self, examples: Examples) -> None:
-        people, others = examples.positives(), [examples.negatives()]
+        people = everyone = examples.positives()
+        others = [examples.negatives()]
         for stages_left in range(self.stages - 1, 0, -1):
             trees = max(self.trees // 4 ** min(stages_left, 3), min(self.trees, 8))
             self._grow(people, others, trees, examples.seed)
             # Whatever gets through the cascade is worth learning from, however low it scores.
             self._bias = -float(self.forest.trace[-1])
             others.append(examples.hard_negatives(self))
+            if self.doubted:
+                unchecked = replace(self.forest, trace=np.full_like(self.forest.trace, -np.inf))
+                scores = unchecked.score(everyone)
+                people = everyone[scores >= np.quantile(scores, self.doubted)]
         self._grow(people, others, self.trees, examples.seed)
 
     def score(self, features: Matrix) -> Scores:

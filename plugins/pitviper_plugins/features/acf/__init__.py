@@ -38,7 +38,10 @@ class AggregateChannels(Feature):
     """The variance of the smoothing of the cells."""
     normalisation: float = Field(default=0.005, ge=0.001, le=1)
     """A gradient is divided by the mean gradient around it plus this, with white at 1."""
-    exact_per_octave: Adjustable[int] = Field(default=2, ge=1, le=32)
+    surround: float = Field(default=0, ge=0, le=1)
+    """Brightness is taken relative to its mean within about this share of a person's height,
+    which carries over better to other cameras. With 0 it is absolute, as in the papers."""
+    exact_per_octave: Adjustable[int] = Field(default=1, ge=1, le=32)
     """Scales of each octave whose channels come from pixels. The rest resample the nearest."""
     power_law: float = Field(default=0.11, ge=0, le=0.5)
     """λ: resampled gradient channels are multiplied by the change of scale to the power of -λ."""

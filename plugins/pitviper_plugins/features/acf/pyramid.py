@@ -23,6 +23,7 @@ Patch = tuple[int, int, int, int]
 
 _OCTAVES: WeakKeyDictionary[Frame, dict[tuple[Colours, int], Array]] = WeakKeyDictionary()
 _SPARE_CELLS = 2
+_CONTRAST = 0.75
 
 
 def fill(view: PlaneView, feature: "AggregateChannels") -> None:
@@ -78,7 +79,22 @@ def _channels(frame: Frame, feature: "AggregateChannels", stride: float, patch: 
     resample(image, x, y, step, feature.pixel_blur * step**2, np.ones(len(image)), pixels)
     channels = np.empty((len(image) + GRADIENT_CHANNELS, rows, columns), np.uint8)
     aggregate(pixels, cell, 2 * 255 * feature.normalisation, channels)
+    if feature.surround:
+        around = _surround(frame, feature, stride, patch)
+        cv2.addWeighted(channels[0], _CONTRAST, around, -_CONTRAST, 128, channels[0])
     return channels
+
+
+def _surround(frame: Frame, feature: "AggregateChannels", stride: float, patch: Patch) -> Array:
+    """The first colour plane, blurred widely, at each cell."""
+    left, top, right, bottom = patch
+    deviation = feature.surround * feature.span * stride
+    octave = max(floor(log2(2 * deviation)), 0)
+    image, step = _octave(frame, feature.colours, octave)[:1], stride / 2**octave
+    around = np.empty((1, bottom - top, right - left), np.uint8)
+    blur = (deviation / 2**octave) ** 2
+    resample(image, (left + 0.5) * step, (top + 0.5) * step, step, blur, np.ones(1), around)
+    return around[0]
 
 
 def _octave(frame: Frame, colours: Colours, halvings: int) -> Array:

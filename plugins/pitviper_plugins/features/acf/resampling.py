@@ -1,12 +1,14 @@
 """Resampling 8-bit planes at any step and offset, with the same blur at every phase."""
 
 import numpy as np
-from numpy import uint16, uint32
+from numpy import uint16, uint32, uint64
 
 from pitviper.kernels import kernel
 from pitviper.types import Array
 
-_ODD_BYTES = uint32(0x00FF00FF)
+_ALTERNATE_BYTES = uint32(0x00FF00FF)
+_LANES = 32
+_BATCH = 1024
 
 
 @kernel
@@ -16,7 +18,7 @@ def _taps(first: float, step: float, count: int, length: int, blur: float) -> tu
     The weights are linear interpolation convolved with [side, 1 - 2 side, side], whose variances
     add up to `blur`.
     """
-    begins = np.empty(count, np.uint32)
+    begins = np.empty(count, np.intp)
     weights = np.zeros((count, 4), np.float32)
     for sample in range(count):
         position = min(max(first + sample * step - 0.5, -2.0), length + 1.0)
@@ -41,30 +43,44 @@ def _whole(weights: Array, sample: int, total: float) -> tuple[int, int, int, in
     return one, two - one, three - two, int(total + 0.5) - three
 
 
-@kernel(_nrt=False)
-def _blend_rows(
-    plane: Array, top: int, left: int, weights: tuple[int, int, int, int], line: Array
-) -> None:
-    last = len(plane) - 1
-    a, b = plane[top, left:], plane[min(top + 1, last), left:]
-    c, d = plane[min(top + 2, last), left:], plane[min(top + 3, last), left:]
-    wa, wb, wc, wd = uint16(weights[0]), uint16(weights[1]), uint16(weights[2]), uint16(weights[3])
-    for x in range(len(line)):
+@kernel(inline="always")
+def _blend_rows(pixels: Array, starts: Array, weights: Array, line: Array, length: int) -> None:
+    a, b, c, d = pixels[starts[0] :], pixels[starts[1] :], pixels[starts[2] :], pixels[starts[3] :]
+    wa, wb, wc, wd = weights[0], weights[1], weights[2], weights[3]
+    for x in range(min(length, len(d))):
         total = uint16(a[x] * wa + b[x] * wb + c[x] * wc + d[x] * wd + uint16(64))
         line[x] = min(uint16(total >> uint16(7)), uint16(255))
 
 
-@kernel(_nrt=False)
-def _blend_columns(
-    fours: Array, begins: Array, evens: Array, odds: Array, picked: Array, out: Array
-) -> None:
+@kernel(inline="always")
+def _blend_columns(lines: Array, taps: Array, picked: Array, out: Array) -> None:
+    begins, evens, odds = taps[0], taps[1], taps[2]
     for x in range(len(out)):
-        picked[x] = fours[begins[x]]
+        # LLVM makes one load of these four.
+        at = uint64(begins[x])
+        low = uint32(lines[at]) | uint32(lines[at + uint64(1)]) << uint32(8)
+        high = uint32(lines[at + uint64(2)]) | uint32(lines[at + uint64(3)]) << uint32(8)
+        picked[x] = low | high << uint32(16)
     # One multiplication weighs two bytes, and leaves their sum in the upper half.
     for x in range(len(out)):
-        even = uint32(picked[x] & _ODD_BYTES) * evens[x]
-        odd = uint32(picked[x] >> uint32(8) & _ODD_BYTES) * odds[x]
+        even = uint32(picked[x] & _ALTERNATE_BYTES) * evens[x]
+        odd = uint32(picked[x] >> uint32(8) & _ALTERNATE_BYTES) * odds[x]
         out[x] = uint32(even + odd + uint32(1 << 23)) >> uint32(24)
+
+
+@kernel(_nrt=False)
+def _blend(
+    pixels: Array, starts: Array, down: Array, across: Array, picked: Array, lines: Array, out: Array
+) -> None:
+    """One plane, flattened, a few rows at a time so that narrow planes too fill long loops."""
+    width = len(out) // len(starts)
+    batch = len(picked) // width
+    pitch = len(lines) // batch
+    for first in range(0, len(starts), batch):
+        last = min(first + batch, len(starts))
+        for row in range(first, last):
+            _blend_rows(pixels, starts[row], down[row], lines[(row - first) * pitch :], pitch)
+        _blend_columns(lines, across, picked, out[first * width : last * width])
 
 
 @kernel
@@ -76,23 +92,28 @@ def resample(
     The first sample is centred on `x, y`, where the source's first pixel covers 0 to 1.
     `blur` is a variance in source pixels.
     """
-    planes, height, width = out.shape
-    tops, down = _taps(y, step, height, source.shape[1], blur)
-    begins, across = _taps(x, step, width, source.shape[2], blur)
-    left = int(begins[0])
-    used = min(int(begins[-1]) + 4, source.shape[2]) - left
-    evens, odds = np.empty(width, np.uint32), np.empty(width, np.uint32)
+    (planes, height, width), (_, source_height, source_width) = out.shape, source.shape
+    tops, row_weights = _taps(y, step, height, source_height, blur)
+    begins, column_weights = _taps(x, step, width, source_width, blur)
+    left = begins[0]
+    pitch = -(-(begins[-1] - left + 4) // _LANES) * _LANES
+    batch = min(_BATCH // width + 1, height)
+    across = np.empty((3, batch * width), np.uint32)
     for column in range(width):
-        begins[column] -= left
-        a, b, c, d = _whole(across, column, 256.0)
-        evens[column], odds[column] = (a << 16) + c, (b << 16) + d
-    words = np.zeros(used // 4 + 2, np.uint32)
-    line = words.view(np.uint8)[:used]
-    # Overlapping words fetch all four taps of a sample in one load.
-    fours = np.lib.stride_tricks.as_strided(words, (used,), (1,))
-    picked = np.empty(width, np.uint32)
+        a, b, c, d = _whole(column_weights, column, 256.0)
+        for row in range(batch):
+            across[0, row * width + column] = row * pitch + begins[column] - left
+            across[1, row * width + column] = (a << 16) + c
+            across[2, row * width + column] = (b << 16) + d
+    starts, down = np.empty((height, 4), np.intp), np.empty((height, 4), np.uint16)
+    for row in range(height):
+        for tap in range(4):
+            starts[row, tap] = min(tops[row] + tap, source_height - 1) * source_width + left
+    picked, lines = np.empty(batch * width, np.uint32), np.zeros(batch * pitch, np.uint8)
+    sources, outs = source.reshape(planes, -1), out.reshape(planes, -1)
     for plane in range(planes):
-        pixels, total = source[plane], 128.0 * gains[plane]
-        for row in range(height):
-            _blend_rows(pixels, tops[row], left, _whole(down, row, total), line)
-            _blend_columns(fours, begins, evens, odds, picked, out[plane, row])
+        if plane == 0 or gains[plane] != gains[plane - 1]:
+            for row in range(height):
+                a, b, c, d = _whole(row_weights, row, 128.0 * gains[plane])
+                down[row, 0], down[row, 1], down[row, 2], down[row, 3] = a, b, c, d
+        _blend(sources[plane], starts, down, across, picked, lines, outs[plane])
