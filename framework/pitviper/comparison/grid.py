@@ -76,6 +76,9 @@ def entries(
             else [""]
         )
         training = {"seed": seed, "positives": size, "negatives": size}
+        for key, value in training.items():
+            if value is not None and any(swap.endswith(f"training.{key}") for swap in swaps):
+                raise PitviperError(f"--swap training.{key} cannot go with --seed or --samples.")
         changes += [
             f"{member}training.{key}={value}"
             for member in members

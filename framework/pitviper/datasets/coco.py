@@ -12,7 +12,14 @@ from pydantic import (
 )
 from typing_extensions import TypedDict
 
-from pitviper.datasets.labels import MOST_COORDINATE, Label, LabelledFrame, Labelling, corners
+from pitviper.datasets.labels import (
+    MOST_COORDINATE,
+    MOST_WHOLE_BYTES,
+    Label,
+    LabelledFrame,
+    Labelling,
+    corners,
+)
 from pitviper.datasets.names import parts_of
 from pitviper.errors import PitviperError
 from pitviper.files import read_text
@@ -64,6 +71,8 @@ def parse(shape: TypeAdapter[Parsed], text: str, place: object) -> Parsed:
 
 
 def recognises(file: Path) -> bool:
+    if file.stat().st_size > MOST_WHOLE_BYTES:
+        return True  # for `read` to refuse
     content = file.read_bytes()
     return all(key in content for key in (b'"images"', b'"annotations"'))
 
@@ -72,7 +81,7 @@ def read(files: Sequence[Path], root: Path) -> Labelling:
     frames: list[LabelledFrame] = []
     categories: set[tuple[int | str, str]] = set()
     for file in files:
-        content = parse(TypeAdapter(_File), read_text(file), file)
+        content = parse(TypeAdapter(_File), read_text(file, MOST_WHOLE_BYTES), file)
         names = {category["id"]: category["name"] for category in content["categories"]}
         by_id = _frames(content["images"], file, root)
         for position, entry in enumerate(content["annotations"]):

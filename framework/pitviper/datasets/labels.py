@@ -11,6 +11,8 @@ from pitviper.files import read_text
 
 MOST_LABEL_BYTES = 2**24
 """For a file that labels one frame or one sequence."""
+MOST_WHOLE_BYTES = 2**29
+"""For a file that covers a whole data set."""
 MOST_COORDINATE = 10**7
 
 _PERSON = {"person", "persons", "pedestrian", "pedestrians", "human", "humans"}

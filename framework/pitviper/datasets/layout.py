@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from pitviper.datasets import bbgt, coco, names, osu, voc, yolo
-from pitviper.datasets.labels import Labelling
+from pitviper.datasets.labels import MOST_WHOLE_BYTES, Labelling
 from pitviper.errors import PitviperError
 from pitviper.files import read_text
 from pitviper.images import is_image
@@ -16,6 +16,7 @@ from pitviper.partners import grouped, without_band
 MOST_DEPTH = 8
 MOST_FILES = 1_000_000
 _MOST_CLIMB = 4
+_LABEL_SUFFIXES = (".txt", ".xml", ".json")
 _SKIPPED_FOLDERS = ("__macosx", "analyticsdata", "annotatedimages", "annotated_thermal_8_bit")
 _NOT_LABELS = re.compile(
     r"(classes|labels)\.txt|(readme|licen[cs]e|terms)\b.*|(captions|person_keypoints)_.*\.json",
@@ -36,6 +37,8 @@ class Layout(NamedTuple):
 
 def discover(path: Path) -> Layout | None:
     """What is at the path, with whatever it lacks, images or labels, taken from around it."""
+    if path.is_file() and path.suffix.lower() not in _LABEL_SUFFIXES:
+        return None
     first = None
     for root in _roots(path):
         if layout := _survey(root, path):
@@ -63,7 +66,7 @@ def _survey(root: Path, path: Path) -> Layout | None:
     others = [
         file
         for file in files
-        if file.suffix.lower() in (".txt", ".xml", ".json") and not _NOT_LABELS.fullmatch(file.name)
+        if file.suffix.lower() in _LABEL_SUFFIXES and not _NOT_LABELS.fullmatch(file.name)
     ]
     lists = [
         file
@@ -110,7 +113,7 @@ def _format(files: Sequence[Path], root: Path, stems: set[str]) -> tuple[list[Pa
 
 def _walk(root: Path, path: Path) -> Iterator[Path]:
     # One file may lie anywhere, so the search around it keeps to folders that could be its own.
-    mentions = read_text(path) if path.is_file() else None
+    mentions = read_text(path, MOST_WHOLE_BYTES) if path.is_file() else None
     count = 0
     for here, folders, files in os.walk(root, followlinks=True):
         place = Path(here)

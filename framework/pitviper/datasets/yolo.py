@@ -17,6 +17,7 @@ from pitviper.datasets.labels import (
 )
 from pitviper.errors import PitviperError
 from pitviper.files import read_text
+from pitviper.partners import grouped
 
 _NAME_LISTS = ("classes.txt", "*.names", "_darknet.labels", "labels.txt")
 _INDEX = re.compile(r"(\d{1,6})")
@@ -25,28 +26,26 @@ _LARGEST_SHARE = 2
 
 
 def read(files: Sequence[Path], root: Path) -> Labelling:
-    names, keypoints = _classes(files[0].parent, root)
-    frames = [
-        LabelledFrame(
-            file,
-            file.relative_to(root).with_suffix("").parts,
-            [_label(line, place, names, keypoints) for place, line in rows(file)],
-            relative=True,
-        )
-        for file in files
-    ]
-    used = {label.kind for frame in frames for label in frame.labels}
-    if not names and used - {"0"}:
-        raise PitviperError(
-            f"{root}: the labels use classes {', '.join(sorted(used)[:20])}, and nothing says "
-            "which is the person. Put a classes.txt there, with one name a line."
-        )
-    return Labelling(frames, list(names.values()), lists_frames=False)
+    frames: list[LabelledFrame] = []
+    classes: set[str] = set()
+    for folder, group in grouped(files, lambda file: file.parent).items():
+        names, keypoints = _classes(folder, root)
+        classes.update(names.values())
+        for file in group:
+            labels = [_label(line, place, names, keypoints) for place, line in rows(file)]
+            parts = file.relative_to(root).with_suffix("").parts
+            frames.append(LabelledFrame(file, parts, labels, relative=True))
+    return Labelling(frames, classes, lists_frames=False)
 
 
 def _label(line: str, place: str, names: dict[int, str], keypoints: bool) -> Label:
     index, *values = numbers(line.split(), place)
-    if not index.is_integer() or (names and index not in names):
+    if index and not names:
+        raise PitviperError(
+            f"{place}: it has class {index:g}, and nothing says which is the person. "
+            "Put a classes.txt beside the labels, with one name a line."
+        )
+    if names and index not in names:
         raise PitviperError(f"{place}: class {index:g} is not in the list of class names.")
     values = values[:4] if keypoints else values
     if len(values) == 4:
@@ -61,7 +60,7 @@ def _label(line: str, place: str, names: dict[int, str], keypoints: bool) -> Lab
             f"{place}: these look like pixel values. YOLO labels give a box's centre and size as "
             "shares of the image, from 0 to 1: divide them by its width and height."
         )
-    return Label(names.get(int(index), str(int(index))), box)
+    return Label(names.get(int(index), "person"), box)
 
 
 def _classes(start: Path, root: Path) -> tuple[dict[int, str], bool]:
@@ -80,7 +79,7 @@ def _classes(start: Path, root: Path) -> tuple[dict[int, str], bool]:
 
 def _files(folder: Path, patterns: Sequence[str]) -> list[Path]:
     found = (file for pattern in patterns for file in sorted(folder.glob(pattern)))
-    return [file for file in found if not file.name.startswith(".")]
+    return [file for file in found if file.is_file() and not file.name.startswith(".")]
 
 
 def _named(position: int, line: str) -> tuple[int, str]:

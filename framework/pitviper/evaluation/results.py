@@ -15,14 +15,13 @@ from typing_extensions import TypedDict
 from pitviper.dataset import Sample
 from pitviper.datasets import names
 from pitviper.datasets.coco import Box, Id, parse
-from pitviper.datasets.labels import corners, numbers, rows_in
+from pitviper.datasets.labels import MOST_WHOLE_BYTES, corners, numbers, rows_in
 from pitviper.detections import Detections
 from pitviper.errors import PitviperError
 from pitviper.files import read_text, spreadsheet_text
 from pitviper.partners import grouped, stem, unique
 from pitviper.progress import say
 
-MOST_BYTES = 2**30
 _COLUMNS = ("x1", "y1", "x2", "y2", "score")
 
 Score = Annotated[float, Field(allow_inf_nan=False)]
@@ -74,7 +73,7 @@ def read_detections(
     }
     if not (reader := readers.get(file.suffix.lower())):
         raise PitviperError(f"{file}: detections are .jsonl, .csv, .json (COCO) or .txt (KAIST).")
-    text = read_text(file, MOST_BYTES)
+    text = read_text(file, MOST_WHOLE_BYTES)
     # What `detect` prints is often saved as .json or .txt.
     entries = list((_json_lines if re.match(r'\s*{.*"detections"', text) else reader)(file, text))
     found: dict[Sample, Detections] = {}

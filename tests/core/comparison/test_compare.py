@@ -145,6 +145,7 @@ def test_the_report_is_one_file_in_which_names_stay_text(cli, words, sets, recip
     [
         ([], "Give --train"),
         (["--samples", "10"], "need --train"),
+        (["--seed", "1", "--swap", "training.seed=2,3"], "cannot go with"),
         (["--samples", "ten"], "whole numbers"),
         (["--swap", "feature"], "KEY=A,B"),
         (["--swap", "feature=toy-pixels,toy-pixel"], "Did you mean 'toy-pixels'"),

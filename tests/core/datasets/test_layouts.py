@@ -215,3 +215,17 @@ def test_kaist_text_labels_agree_with_its_json(data):
     for sample in samples:
         assert sample.people.tolist() == whole[sample.name].people.tolist()
         assert sample.occlusion.tolist() == whole[sample.name].occlusion.tolist()
+
+
+def test_each_folder_has_its_own_class_names(tmp_path):
+    for folder, names in (("a", "person\ncar"), ("b", "car\nperson")):
+        dataset(tmp_path / folder, "yolo", {"1": [PERSON]})
+        write(tmp_path / folder / "classes.txt", names)
+    assert people(load_dataset(tmp_path)) == {"a/1.png": [PERSON], "b/1.png": []}
+
+
+def test_a_file_past_the_limit_is_refused_unread(tmp_path):
+    with (tmp_path / "labels.json").open("wb") as file:
+        file.truncate(2**29 + 1)
+    with pytest.raises(PitviperError, match="larger than the limit"):
+        load_dataset(tmp_path)
