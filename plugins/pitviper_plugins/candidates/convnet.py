@@ -1,0 +1,48 @@
+"""A small convolutional network that finds and scores people by itself."""
+
+from pydantic import Field
+
+from pitviper.errors import PitviperError
+from pitviper.frame import Frame
+from pitviper.interfaces import Candidate
+from pitviper.plugin import Adjustable, Pictures
+from pitviper.regions import Regions
+from pitviper.types import Boxes
+from pitviper_plugins.network import inputs, scanning
+from pitviper_plugins.network.design import SCANNER
+from pitviper_plugins.network.plugin import NetworkPlugin
+
+_NATIVE_HEIGHT = 32
+"""People this tall are found without resizing the frame."""
+_MOST_PIXELS = 200_000_000
+
+
+class ConvnetCandidate(NetworkPlugin, Candidate):
+    """A small convolutional network, run over every octave of the frame.
+
+    It sees local contrast only, so a camera's gain, offset and polarity do not matter.
+    """
+
+    name = "convnet"
+    scored = True
+    design = SCANNER
+    steps_for_a_frame = 40
+
+    min_height: Adjustable[float] = Field(default=_NATIVE_HEIGHT, ge=8, le=10_000)
+    """The shortest people to look for, in pixels. Halving it takes four times as long."""
+
+    def propose(self, frame: Frame) -> Regions:
+        zoom = _NATIVE_HEIGHT / self.min_height
+        if zoom > 1 and frame.width * frame.height * zoom**2 > _MOST_PIXELS:
+            raise PitviperError(
+                f"A min_height of {self.min_height:g} would enlarge a {frame.width}×{frame.height} "
+                f"frame past {_MOST_PIXELS // 10**6} megapixels. Ask for taller people."
+            )
+        return Regions(frame, *scanning.scan(self.network, inputs.white_hot(frame), zoom))
+
+    def near(self, frame: Frame, xyxy: Boxes) -> Regions:
+        return Regions(frame, *scanning.look_near(self.network, frame, xyxy))
+
+    def explain(self, regions: Regions) -> Pictures:
+        picture = inputs.white_hot(regions.frame)
+        return {"contrast": inputs.normalise(picture)}

@@ -1,0 +1,71 @@
+"""What a network sees of a frame, the same in training and in detection."""
+
+import cv2
+import numpy as np
+
+from pitviper import boxes
+from pitviper.frame import Frame
+from pitviper.regions import Regions
+from pitviper.types import Array, Boxes
+
+_CONTRAST_FLOOR = 4.0
+"""Grey levels. It keeps the noise of a flat patch from being amplified."""
+_COARSENESS = 8
+_THUMBNAIL = (160, 120)
+
+
+def white_hot(frame: Frame) -> Array:
+    """The frame's grey, turned so that what stands out from a thermal scene is bright.
+
+    Black-hot and white-hot footage of a scene then give the same picture. Where the guess is
+    wrong, as for a sunlit road with cool people, the network still copes: it learns both ways.
+    """
+    if frame.band != "thermal":
+        return frame.grey
+    thumbnail = cv2.resize(frame.grey, _THUMBNAIL).astype(np.float32)
+    detail = thumbnail - cv2.blur(thumbnail, (17, 17))
+    return frame.grey if np.vdot(detail * detail, detail) >= 0 else ~frame.grey
+
+
+def normalise(picture: Array) -> Array:
+    """Each pixel's difference from its surroundings, in units of their contrast."""
+    detail = picture.astype(np.float32)
+    detail -= _surroundings(detail)
+    detail /= _surroundings(np.abs(detail), _CONTRAST_FLOOR)
+    return detail
+
+
+def _surroundings(values: Array, plus: float = 0) -> Array:
+    height, width = values.shape
+    coarse = shrink(values, (-(-width // _COARSENESS), -(-height // _COARSENESS)))
+    return cv2.resize(cv2.GaussianBlur(coarse, (15, 15), 2.5) + plus, (width, height))
+
+
+def shrink(picture: Array, size: tuple[int, int]) -> Array:
+    """Resize to (width, height) without aliasing. Halving is OpenCV's fastest way down."""
+    while picture.shape[1] >= 2 * size[0] and picture.shape[0] >= 2 * size[1]:
+        picture = halve(picture)
+    return picture if picture.shape[::-1] == size else cv2.resize(picture, size)
+
+
+def resize(picture: Array, zoom: float) -> Array:
+    height, width = picture.shape
+    return shrink(picture, (max(round(width * zoom), 1), max(round(height * zoom), 1)))
+
+
+def halve(picture: Array) -> Array:
+    height, width = picture.shape
+    return cv2.resize(picture, (max(width // 2, 1), max(height // 2, 1)))
+
+
+def close_ups(
+    frame: Frame, xyxy: Boxes, shape: tuple[int, int], person_height: float
+) -> tuple[Array, Boxes]:
+    """Normalised pictures of one (height, width), each with a box at its centre.
+
+    Also returns the part of the frame that each shows.
+    """
+    zoom = np.maximum(boxes.heights(xyxy), 1)[:, None] / person_height
+    windows = boxes.from_centres(boxes.centres(xyxy), zoom * shape[::-1])
+    crops = Regions(frame, windows).crops(*shape, white_hot(frame))
+    return np.stack([normalise(crop) for crop in crops]), windows

@@ -1,0 +1,118 @@
+"""From a network's guesses, at every scale of a frame, to one box for each person."""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from pitviper import boxes
+from pitviper.frame import Frame
+from pitviper.types import Array, Boxes, Scores
+from pitviper_plugins.network import inputs
+from pitviper_plugins.network.design import STRIDE
+from pitviper_plugins.network.runtime import Network
+
+FLOOR = -3.0
+"""Guesses below these log-odds are dropped."""
+_SHORTEST, _TALLEST = 22, 120
+"""The heights taken from one level. They overlap, so most people are seen in several."""
+_LAST_LEVEL = 100
+"""A frame this low is not reduced again: whoever fills it is within reach."""
+_TILE, _MARGIN = 1280, 128
+_MOST_IN_A_TILE = 3000
+_CLOSE_UP, _CLOSE_UP_PERSON = (112, 80), 64
+_RIVAL, _ALLY = 0.5, 0.55
+"""Above these IoUs, a weaker guess is the same person, and has a say in the box."""
+_VOTERS = 3
+_AT_ONCE = 64
+
+
+def scan(network: Network, picture: Array, zoom: float) -> tuple[Boxes, Scores]:
+    """Everyone in a picture, which is first resized by `zoom`."""
+    height, width = picture.shape
+    found = []
+    for position, level in enumerate(_pyramid(inputs.resize(picture, zoom))):
+        to_frame = np.tile(np.divide((width, height), level.shape[::-1]), 2)
+        # Every other level is mirrored, so that their mistakes have less in common.
+        mirrored = position % 2
+        for xyxy, scores in _tiles(network, cv2.flip(level, 1) if mirrored else level):
+            heights = boxes.heights(xyxy)
+            mine = (heights > _SHORTEST) & (heights < _TALLEST)
+            placed = xyxy[mine] * to_frame
+            found.append((boxes.mirror(placed, width) if mirrored else placed, scores[mine]))
+    return vote(*(np.concatenate(column) for column in zip(*found, strict=True)))
+
+
+def look_near(network: Network, frame: Frame, xyxy: Boxes) -> tuple[Boxes, Scores]:
+    """The people who overlap these boxes, from one small picture of each box."""
+    found = [(boxes.as_boxes(), np.empty(0))]
+    for start in range(0, len(xyxy), _AT_ONCE):
+        asked = xyxy[start : start + _AT_ONCE]
+        pictures, windows = inputs.close_ups(frame, asked, _CLOSE_UP, _CLOSE_UP_PERSON)
+        picture, seen, scores = network.guess(pictures, FLOOR)
+        zoom = boxes.heights(windows)[picture, None] / _CLOSE_UP[0]
+        seen = seen * zoom + np.tile(windows[picture, :2], 2)
+        central = boxes.overlaps(seen, asked)[np.arange(len(seen)), picture] >= 0.2
+        found.append((seen[central], scores[central]))
+    return vote(*(np.concatenate(column) for column in zip(*found, strict=True)))
+
+
+def vote(xyxy: Boxes, scores: Scores) -> tuple[Boxes, Scores]:
+    """Merge the guesses at each person: their weighted box, and the mean of the best scores.
+
+    A person draws several guesses that agree and clutter seldom does, so this ranks better than
+    the single best score.
+    """
+    leaders = boxes.suppress(xyxy, scores, _RIVAL)
+    weights = (1 + np.exp(-scores)) ** -2
+    merged, support = np.empty((len(leaders), 4)), np.empty(len(leaders))
+    for start in range(0, len(leaders), _AT_ONCE):
+        block = slice(start, start + _AT_ONCE)
+        allies = boxes.overlaps(xyxy[leaders[block]], xyxy) > _ALLY
+        allies &= scores <= scores[leaders[block], None]
+        say = allies * weights
+        merged[block] = say @ xyxy / say.sum(axis=1, keepdims=True)
+        ballots = np.hstack([np.where(allies, scores, FLOOR), np.full((len(say), _VOTERS), FLOOR)])
+        support[block] = np.partition(ballots, -_VOTERS)[:, -_VOTERS:].mean(axis=1)
+    return merged, support
+
+
+def _pyramid(picture: Array) -> Iterator[Array]:
+    """The picture, and from half its size down, two levels to the octave.
+
+    The level left out would cost as much as all the smaller ones.
+    """
+    yield picture
+    while len(picture) >= _LAST_LEVEL:
+        yield (picture := inputs.halve(picture))
+        if len(picture) >= _LAST_LEVEL:
+            yield inputs.resize(picture, 0.5**0.5)
+
+
+def _tiles(network: Network, level: Array) -> Iterator[tuple[Boxes, Scores]]:
+    """The guesses in each tile. Tiles bound the memory, and overlap so that seams do not show."""
+    height, width = level.shape
+    padded = cv2.copyMakeBorder(
+        level, 0, -height % STRIDE, 0, -width % STRIDE, cv2.BORDER_REPLICATE
+    )
+    for top, bottom, upper, lower in _spans(padded.shape[0]):
+        for left, right, first, last in _spans(padded.shape[1]):
+            tile = inputs.normalise(padded[top:bottom, left:right])
+            _, xyxy, scores = network.guess(tile[None], FLOOR)
+            xyxy += (left, top, left, top)
+            centres = boxes.centres(xyxy)
+            mine = np.flatnonzero(((centres >= (first, upper)) & (centres < (last, lower))).all(1))
+            mine = mine[np.argsort(-scores[mine], kind="stable")[:_MOST_IN_A_TILE]]
+            yield xyxy[mine], scores[mine]
+
+
+def _spans(length: int) -> Iterator[tuple[int, int, float, float]]:
+    """Along one side: where each tile starts and ends, and the centres that it answers for."""
+    for start in range(0, max(length - _MARGIN, 1), _TILE):
+        end = start + _TILE + _MARGIN
+        yield (
+            max(start - _MARGIN, 0),
+            end,
+            start or -np.inf,
+            end - _MARGIN if end < length else np.inf,
+        )
