@@ -87,13 +87,10 @@ class Fused(Detector):
         }
 
     def _aligned(self, frames: Frames) -> Frames:
-        size = self._thermal_size
-        if thermal := frames.get("thermal"):
-            size = thermal.width, thermal.height
-        if size:
-            self.registration.check("thermal", size)
         if "visible" not in frames or isinstance(frames["visible"], Registered):
             return frames
+        thermal = frames.get("thermal")
+        size = (thermal.width, thermal.height) if thermal else self._thermal_size
         return {**frames, "visible": self.registration.apply(frames["visible"], size)}
 
     def _explain(

@@ -21,8 +21,9 @@ _MOST_PAIRS = 20_000
 _ROUNDS = 4
 _NEAR = 0.25
 """Two sightings are of one person if they are within this share of a height of each other."""
-# How far two cameras side by side depart from a similarity: in aspect, shear and perspective.
-_DEPARTURES = np.array([0.1, 0.02, 0.02, 0.02])
+# How far two cameras side by side depart from a similarity, in aspect, shear and perspective,
+# and how much taller one band's detector may draw everyone.
+_DEPARTURES = np.array([0.02, 0.01, 0.02, 0.02, 0.05])
 
 
 class Fit(NamedTuple):
@@ -118,16 +119,18 @@ def _refine(start: Array, thermal: Array, visible: Array, width: int) -> Array:
     deviations = (1 + _heights(thermal)[:, None] * (0.03, 0.1, 0.1))[..., None]
 
     def homography(values: Array) -> Array:
-        x, y, zoom, roll, aspect, shear, pan, tilt = values
+        x, y, zoom, roll, aspect, shear, pan, tilt = values[:8]
         rows = [[zoom + aspect, shear - roll, x], [shear + roll, zoom - aspect, y], [pan, tilt, 1]]
         return np.diag([width, width, 1]) @ rows @ centred
 
     def misses(values: Array) -> Array:
-        apart = np.nan_to_num(_moved(homography(values), visible) - thermal, nan=width)
+        drawn = visible + values[8] * (visible - visible[:, :1])
+        apart = np.nan_to_num(_moved(homography(values), drawn) - thermal, nan=width)
         return np.append(apart / deviations, values[4:] / _DEPARTURES)
 
     x, y = transform(start, middle[None])[0] / width
-    return homography(least_squares(misses, [x, y, 1, 0, 0, 0, 0, 0], loss="soft_l1").x)
+    similarity = np.append([x, y, 1, 0], np.zeros_like(_DEPARTURES))
+    return homography(least_squares(misses, similarity, loss="soft_l1").x)
 
 
 def _judged(homography: Array, thermal: Array, visible: Array) -> Fit:

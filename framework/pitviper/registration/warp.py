@@ -71,6 +71,8 @@ class Registration:
     def apply(self, visible: Frame, thermal_size: Size | None) -> Frame:
         """The visible frame as the thermal camera would frame it, at `thermal_size` if known."""
         size = visible.width, visible.height
+        if thermal_size:
+            self.check("thermal", thermal_size)
         self.check("visible", size)
         if self._homography is None:
             if thermal_size not in (None, size):
