@@ -1,6 +1,6 @@
 """What a fixed camera sees when nobody is there, and how a frame differs from it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,7 +12,7 @@ from pitviper.frame import Frame
 from pitviper.types import Array, Boxes
 from pitviper_plugins.candidates._ghosts import ghosts
 from pitviper_plugins.candidates._heights import Heights
-from pitviper_plugins.candidates._likeness import Exposure, Sketch, exposure, median
+from pitviper_plugins.candidates._likeness import Exposure, Sketch, exposure, median, recognise
 
 SMALLEST_SIDE = 8
 _SLIP = 0.35
@@ -21,6 +21,8 @@ _FAINTEST_EDGE = 4.5
 """Grey levels a pixel. It matters only where compression has removed the noise."""
 _UNREST_SHARE = 0.7
 _PREVIEW_PIXELS = 2**25
+_CLEAR = 1.3
+_NEARBY = np.ones((5, 5), np.uint8)
 _SPECK = 8
 _MOST_PARTS = 1000
 
@@ -41,6 +43,7 @@ class Comparison:
     """A picture against its background."""
 
     picture: Picture
+    gain: float
     expected: Array
     """The background at the picture's gain and offset."""
     difference: Array
@@ -68,6 +71,15 @@ class Comparison:
             found = sorted(found, key=lambda r: (r[0] - r[2]) * (r[3] - r[1]))[:_MOST_PARTS]
         return np.array(found, np.intp).reshape(-1, 4)
 
+    def strength(self, box: Iterable[float]) -> float:
+        """The highest saliency in a box that is clear of noise, and of a slipped edge nearby."""
+        inside = slices(box, 1, 1)
+        if not (saliency := self.saliency[inside]).size:
+            return 0.0
+        steps = cv2.morphologyEx(self.expected[inside], cv2.MORPH_GRADIENT, _NEARBY)
+        least = cv2.max(0.8 * _SLIP * steps, _CLEAR * self.threshold[inside])
+        return float(saliency.max(where=saliency > least, initial=0))
+
     def lay_ghosts(self) -> None:
         """Take the picture for the background wherever that has a ghost."""
         if self.faded > _SPECK:
@@ -92,28 +104,31 @@ class Scene:
     @classmethod
     def behind(cls, shots: Sequence[tuple[Picture, Exposure]], sensitivity: float) -> "Scene":
         """From pictures with people in them, wherever at least one shows the ground."""
-        levelled = [(picture.smooth - offset) / gain for picture, (gain, offset) in shots]
+        levelled = [(picture.smooth - offset) / gain for picture, (gain, offset, _) in shots]
         scene = cls(_median_of(levelled), len(shots))
-        for picture, _ in shots:
-            if compared := scene.compare(picture, sensitivity):
-                compared.lay_ghosts()
-                scene._keep(compared.expected)
-        changes = [c.change for p, _ in shots if (c := scene.compare(p, sensitivity))]
+        pictures = [picture for picture, _ in shots]
+        for seen in scene.comparisons(pictures, sensitivity):
+            seen.lay_ghosts()
+            scene._keep(seen.expected)
+        changes = [seen.change / seen.gain for seen in scene.comparisons(pictures, sensitivity)]
         if len(changes) >= 5:
-            # The lower quartile is blind to someone who is there most of the time.
+            # The lower quartile is blind to passers-by, and not to leaves that never rest.
             quartile = np.sort(changes, axis=0)[len(changes) // 4]
-            scene._unrest = np.minimum(1.5 * cv2.blur(quartile, (3, 3)), 3 * median(quartile))
+            scene._unrest = 1.8 * cv2.blur(quartile, (5, 5))
         return scene
 
-    def compare(self, picture: Picture, sensitivity: float) -> Comparison | None:
-        """None if the picture is of another scene."""
+    def comparisons(self, pictures: Iterable[Picture], sensitivity: float) -> Iterator[Comparison]:
+        """Of those pictures that show this scene."""
+        for picture in pictures:
+            if fitted := exposure(self.sketch, picture.sketch):
+                yield self.compare(picture, fitted, sensitivity)
+
+    def compare(self, picture: Picture, fitted: Exposure, sensitivity: float) -> Comparison:
         from pitviper_plugins.candidates._saliency import contour_saliency
 
-        fitted = exposure(self.sketch, picture.sketch)
-        if fitted is None:
-            return None
         expected = cv2.addWeighted(self.background, fitted.gain, self.background, 0, fitted.offset)
-        difference = picture.smooth - np.clip(expected, 0, 255)
+        difference = np.clip(expected, 0, 255)
+        np.subtract(picture.smooth, difference, out=difference)
         stride = max(int((difference.size / 2000) ** 0.5), 1)
         sample = np.abs(difference[::stride, 2::stride] - difference[::stride, :-2:stride])
         # For white noise this is the median length of the gradient.
@@ -132,7 +147,9 @@ class Scene:
             saliency,
             threshold,
         )
-        return Comparison(picture, expected, difference, change, saliency, threshold, floor, faded)
+        return Comparison(
+            picture, fitted.gain, expected, difference, change, saliency, threshold, floor, faded
+        )
 
     def learn(
         self, seen: Comparison, people: Boxes, rate: float, ageing: tuple[float, float]
@@ -144,15 +161,16 @@ class Scene:
         from pitviper_plugins.candidates._saliency import blend
 
         seen.lay_ghosts()
-        ages = np.zeros_like(self.background)
-        for spot in seen.parts:
-            ages[slices(spot, 2)] = ageing[1]
-        for box in people:
-            ages[slices(box, 2 + (box[3] - box[1]) / 8)] = ageing[0]
+        ages = np.zeros(self.background.shape, np.float32)
+        for spot in seen.parts.tolist():
+            ages[slices(spot, 2, 2)] = ageing[1]
+        for box in people.tolist():
+            margin = 2 + (box[3] - box[1]) / 8
+            ages[slices(box, margin, margin)] = ageing[0]
         self._frames += 1
         planes = (self._unrest, self._waited, seen.difference, seen.change, seen.threshold, ages)
         flat = (plane.reshape(-1) for plane in (seen.expected, *planes))
-        blend(*flat, max(rate, 1 / self._frames), rate)  # type: ignore[call-arg]
+        blend(*flat, max(rate, 1 / self._frames), rate, seen.gain, ageing[0])  # type: ignore[call-arg]
         self._keep(seen.expected)
 
     def hurry(self) -> None:
@@ -168,21 +186,18 @@ def scenes_in(frames: Sequence[Frame]) -> list[list[tuple[Picture, Exposure]]]:
         if frame.frozen or min(frame.height, frame.width) < SMALLEST_SIDE:
             continue
         picture = Picture(frame.grey)
-        for shots in scenes:
-            if fitted := exposure(shots[0][0].sketch, picture.sketch):
-                shots.append((picture, fitted))
-                break
+        if match := recognise((shots[0][0].sketch for shots in scenes), picture.sketch):
+            scenes[match[0]].append((picture, match[1]))
         else:
-            scenes.append([(picture, Exposure(1, 0))])
+            scenes.append([(picture, Exposure(1, 0, 1))])
     return scenes
 
 
-def slices(corners: Array, margin: float = 0) -> tuple[slice, slice]:
-    x1, y1, x2, y2 = corners.tolist()
-    return (
-        slice(max(int(y1 - margin), 0), max(int(y2 + margin), 0)),
-        slice(max(int(x1 - margin), 0), max(int(x2 + margin), 0)),
-    )
+def slices(corners: Iterable[float], across: float = 0, down: float = 0) -> tuple[slice, slice]:
+    """The rows and columns of a box, widened by so much on each side."""
+    x1, y1, x2, y2 = corners
+    top, left, bottom, right = int(y1 - down), int(x1 - across), int(y2 + down), int(x2 + across)
+    return slice(max(top, 0), max(bottom, 0)), slice(max(left, 0), max(right, 0))
 
 
 def _median_of(planes: Sequence[Array]) -> Array:

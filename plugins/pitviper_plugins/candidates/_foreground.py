@@ -22,6 +22,7 @@ from pitviper_plugins.candidates._background import (
     scenes_in,
 )
 from pitviper_plugins.candidates._blobs import cut, lone_people
+from pitviper_plugins.candidates._likeness import recognise
 
 MOST_SCENES = 16
 _SCENE_PIXELS = 2**24
@@ -31,7 +32,7 @@ _SECONDS_A_FRAME = 1 / 30
 _LONGEST_STEP = 10.0
 _BRIEF = 5.0
 """Seconds until something that is not shaped like a person becomes background."""
-_SURVEY_EVERY = 8
+_SURVEY_EVERY = 15
 _MOST_MEASURED = 200
 
 
@@ -83,9 +84,8 @@ class Foreground(Candidate):
         scenes = []
         for shots in sorted(scenes_in(preview), key=len, reverse=True)[:MOST_SCENES]:
             scenes.append(scene := Scene.behind(shots, self.threshold))
-            for picture, _ in shots:
-                if seen := scene.compare(picture, self.threshold):
-                    scene.heights.add(list(lone_people(seen)))
+            for seen in scene.comparisons((picture for picture, _ in shots), self.threshold):
+                scene.heights.add(list(lone_people(seen)))
         self._memory = Memory(scenes)
 
     def propose(self, frame: Frame) -> Regions:
@@ -97,7 +97,7 @@ class Foreground(Candidate):
             return Regions(frame, (), np.empty(0) if self.scored else None, {"saliency": nothing})
         scene = memory.scenes[0]
         memory.frames += 1
-        if not frame.frozen and (not scene.heights.settled or memory.frames % _SURVEY_EVERY == 0):
+        if not scene.heights.settled or (memory.frames % _SURVEY_EVERY == 0 and not frame.frozen):
             scene.heights.add(list(lone_people(seen)))
         people, scores = self._find(seen, scene)
         maps = {"saliency": seen.saliency, "contours": seen.contours, "difference": seen.difference}
@@ -120,10 +120,9 @@ class Foreground(Candidate):
         if min(frame.height, frame.width) < SMALLEST_SIDE:
             return None
         picture, scenes = Picture(frame.grey), self._memory.scenes
-        for place, scene in enumerate(scenes):
-            if seen := scene.compare(picture, self.threshold):
-                scenes.insert(0, scenes.pop(place))
-                return seen
+        if match := recognise((scene.sketch for scene in scenes), picture.sketch):
+            scenes.insert(0, scenes.pop(match[0]))
+            return scenes[0].compare(picture, match[1], self.threshold)
         if not frame.frozen:
             scenes.insert(0, Scene(picture.smooth))
             del scenes[min(2 + _SCENE_PIXELS // picture.smooth.size, MOST_SCENES) :]
@@ -140,6 +139,8 @@ class Foreground(Candidate):
                 people = boxes.clip(sample.people, *seen.saliency.shape[::-1])
                 apart = (boxes.overlaps(people, people) > 0).sum(axis=1) == 1
                 for box in people[apart & (boxes.sizes(people) >= 2).all(axis=1)]:
-                    if (blob := cut(seen, box, box[3] - box[1])) and (height := blob.body()[1]):
+                    if (blob := cut(seen, box.tolist(), box[3] - box[1])) and (
+                        height := blob.body()[1]
+                    ):
                         yield box[2:] - box[:2], height
         self._memory = Memory([])

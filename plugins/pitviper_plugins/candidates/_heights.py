@@ -9,15 +9,15 @@ from pitviper.types import Array
 
 _BANDS = 8
 _KEPT = 25
-_ENOUGH = 20
+_ENOUGH = 8
 _FAINT = 0.35
-"""What has less than this share of people's usual contrast says nothing of their height."""
+"""What has less than this share of people's usual saliency says nothing of their height."""
 
 
 class Sighting(NamedTuple):
     row: float
     height: float
-    contrast: float
+    strength: float
 
 
 class _Fit(NamedTuple):
@@ -25,7 +25,7 @@ class _Fit(NamedTuple):
     intercept: float
     shortest: float
     tallest: float
-    contrast: float
+    strength: float
 
 
 class Heights:
@@ -41,9 +41,9 @@ class Heights:
         return sum(map(len, self._bands)) >= _ENOUGH
 
     @property
-    def contrast(self) -> float:
-        """People's usual contrast in grey levels; 0 until anyone has been seen."""
-        return self._fit.contrast if self._fit else 0
+    def strength(self) -> float:
+        """People's usual highest saliency; 0 until anyone has been seen."""
+        return self._fit.strength if self._fit else 0
 
     def at(self, row: float) -> float | None:
         """The height of someone whose middle is in this row, once anyone has been seen."""
@@ -52,7 +52,7 @@ class Heights:
         return min(max(fit.slope * row + fit.intercept, fit.shortest), fit.tallest)
 
     def add(self, sightings: list[Sighting]) -> None:
-        sightings = [seen for seen in sightings if seen.contrast >= _FAINT * self.contrast]
+        sightings = [seen for seen in sightings if seen.strength >= _FAINT * self.strength]
         for seen in sightings:
             self._bands[min(int(seen.row / self._rows * _BANDS), _BANDS - 1)].append(seen)
         if sightings:
@@ -61,10 +61,10 @@ class Heights:
 
 def _fitted(sightings: Array) -> _Fit:
     # Specks and scraps of people outnumber whole ones, but are small and faint.
-    _, heights, contrasts = sightings.T
-    weights = (heights * contrasts) ** 2
-    height, contrast = _middle(heights, weights), _middle(contrasts, weights)
-    likely = sightings[(heights > 0.3 * height) & (contrasts >= _FAINT * contrast)]
+    _, heights, strengths = sightings.T
+    weights = heights * strengths**2
+    height, strength = _middle(heights, weights), _middle(strengths, weights)
+    likely = sightings[(heights > 0.3 * height) & (strengths >= _FAINT * strength)]
     rows, heights, _ = likely[:: -(-len(likely) // 60)].T
     # Theil and Sen's slope, from pairs that are at least a person apart.
     apart = rows[:, None] - rows
@@ -72,12 +72,12 @@ def _fitted(sightings: Array) -> _Fit:
     slope = 0.0
     if np.count_nonzero(pairs) >= 10:
         slopes = (heights[:, None] - heights)[pairs] / apart[pairs]
-        weights = (np.minimum(heights[:, None], heights) ** 2)[pairs] * apart[pairs]
+        weights = np.minimum(heights[:, None], heights)[pairs] * apart[pairs]
         slope = min(max(_middle(slopes, weights), 0), 1)
     level = heights - slope * rows
-    off = np.abs(level - _middle(level, heights**2))
+    off = np.abs(level - _middle(level, heights))
     intercept = float(np.median(level[off < 0.35 * heights]))
-    return _Fit(slope, intercept, 0.8 * heights.min(), 1.25 * heights.max(), contrast)
+    return _Fit(slope, intercept, 0.8 * float(heights.min()), 1.25 * float(heights.max()), strength)
 
 
 def _middle(values: Array, weights: Array) -> float:

@@ -1,5 +1,6 @@
 """Whether a frame shows a known scene, and at what gain and offset."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import cv2
@@ -9,15 +10,19 @@ from pitviper.types import Array
 
 _CELLS = 1400
 _LANDMARK_SHARE = 0.3
-_AGREEMENT = 0.5
-_FEW, _MANY = 0.03, 0.25
+_AGREEMENT = 0.4
+"""The share of a scene's strongest edges that a frame of it shows in direction and in ratio."""
+_SURELY = 0.7
+_FEW, _MANY = 0.12, 0.3
 """Shares of the cells with a clear edge: a scene that is blank, and one that surely is not."""
 
 
 def median(values: Array) -> float:
     """The upper median, several times faster than NumPy's on small arrays."""
     middle = values.size // 2
-    return float(np.partition(values, middle, axis=None)[middle])
+    ordered = values.flatten()
+    ordered.partition(middle)
+    return float(ordered[middle])
 
 
 class Sketch:
@@ -44,10 +49,11 @@ class Exposure(NamedTuple):
 
     gain: float
     offset: float
+    agreement: float
 
 
 def exposure(scene: Sketch, frame: Sketch) -> Exposure | None:
-    """None if the frame shows something else: most of the scene's edges are gone or turned."""
+    """None if the frame shows something else: too few of the scene's edges are in it."""
     if scene.shape != frame.shape:
         return None
     cells = len(scene.energy)
@@ -57,11 +63,23 @@ def exposure(scene: Sketch, frame: Sketch) -> Exposure | None:
         landmarks = landmarks[np.argpartition(scene.energy[landmarks], spare)[spare:]]
     along = (scene.across * frame.across + scene.down * frame.down)[landmarks]
     energy = scene.energy[landmarks]
-    agreeing = along > 0.9 * np.sqrt(energy * frame.energy[landmarks])
-    if np.count_nonzero(agreeing) > _AGREEMENT * len(landmarks):
-        gain = median((along / energy)[agreeing])
-    elif blank and np.count_nonzero(frame.clear) < _MANY * cells:
+    ratios = (along / energy)[along > 0.9 * np.sqrt(energy * frame.energy[landmarks])]
+    gain = median(ratios) if len(ratios) else 1.0
+    agreeing = np.count_nonzero((ratios > gain / 1.6) & (ratios < gain * 1.6))
+    agreement = float(agreeing / max(len(landmarks), 1))
+    if agreement <= _AGREEMENT:
+        if not blank or np.count_nonzero(frame.clear) >= _MANY * cells:
+            return None
         gain = 1.0
-    else:
-        return None
-    return Exposure(gain, median(frame.levels - gain * scene.levels))
+    return Exposure(gain, median(frame.levels - gain * scene.levels), agreement)
+
+
+def recognise(scenes: Iterable[Sketch], frame: Sketch) -> tuple[int, Exposure] | None:
+    """Which of the scenes the frame shows, if any."""
+    best = None
+    for place, scene in enumerate(scenes):
+        if (fit := exposure(scene, frame)) and (best is None or fit.agreement > best[1].agreement):
+            best = place, fit
+            if fit.agreement > _SURELY:
+                break
+    return best

@@ -6,6 +6,8 @@ from pitviper.kernels import kernel
 from pitviper.types import Array
 
 _HALF = np.float32(0.5)
+_RESTLESS = np.float32(3)
+"""Unrest raises the threshold at most so many times, so nobody can fidget out of sight."""
 
 
 @kernel(fastmath=True)
@@ -28,6 +30,7 @@ def contour_saliency(
     """
     height, width = picture.shape
     floor32, times32, slip32 = np.float32(floor), np.float32(times), np.float32(slip)
+    ceiling = _RESTLESS * floor32
     faded = 0
     for y in range(1, height - 1):
         above, here, below = picture[y - 1], picture[y], picture[y + 1]
@@ -41,7 +44,7 @@ def contour_saliency(
             new = _HALF * np.sqrt(new_across * new_across + new_down * new_down)
             old = _HALF * np.sqrt(old_across * old_across + old_down * old_down)
             changes[x + 1], saliencies[x + 1] = new, min(seen, new)
-            limits[x + 1] = max(floor32, times32 * usual[x + 1], slip32 * old)
+            limits[x + 1] = max(floor32, min(times32 * usual[x + 1], ceiling), slip32 * old)
             faded += (_HALF * new > floor32) & (seen < _HALF * _HALF * new)
     return faded
 
@@ -57,15 +60,22 @@ def blend(
     ageing: Array,
     rate: float,
     unrest_rate: float,
+    gain: float,
+    person: float,
 ) -> None:
-    """Learn where `ageing` is 0. Elsewhere add it to `waited`, and give in when that reaches 1."""
+    """Learn where `ageing` is 0. Elsewhere add it to `waited`, and give in when that reaches 1.
+
+    Unrest is learned wherever `ageing` is not that of a `person`.
+    """
     zero, one = np.float32(0), np.float32(1)
-    rate32, unrest_rate32 = np.float32(rate), np.float32(unrest_rate)
+    rate32, unrest_rate32, gain32 = np.float32(rate), np.float32(unrest_rate), np.float32(gain)
+    person32 = np.float32(person)
     for i in range(len(background)):
         free = ageing[i] == zero
         age = waited[i] + ageing[i]
         held = zero if age < one else one
         background[i] += (rate32 if free else held) * difference[i]
         waited[i] = zero if free or age >= one else age
+        unrest[i] *= gain32
         step = min(change[i], threshold[i]) - unrest[i]
-        unrest[i] += (unrest_rate32 if free else zero) * step
+        unrest[i] += (zero if ageing[i] == person32 else unrest_rate32) * step

@@ -1,10 +1,9 @@
 """Candidates from the contour saliency map: section 2 of Zhao et al. 2015."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from math import hypot
 from typing import Annotated, Literal
 
-import cv2
 import numpy as np
 from pydantic import Field
 
@@ -15,7 +14,7 @@ from pitviper.frame import Frame
 from pitviper.plugin import Adjustable, State, stored
 from pitviper.types import Array, Band, Boxes
 from pitviper_plugins.candidates._background import SMALLEST_SIDE, Comparison, Scene, scenes_in
-from pitviper_plugins.candidates._blobs import BODY, SHORTEST, Blob, blobs
+from pitviper_plugins.candidates._blobs import BODY, SHORTEST, blobs
 from pitviper_plugins.candidates._foreground import MOST_SCENES, Foreground, Memory
 
 _MOST_REGIONS = 16
@@ -25,9 +24,6 @@ Templates = Annotated[tuple[tuple[Side, Side], ...], Field(min_length=1, max_len
 
 _SAME_SIZE = 1.25
 """Within this factor, the scene's people are taken to be those of the templates."""
-_SHOULDERS = BODY // 4
-_VALLEY = 0.95
-"""Between two heads the projection falls to this share of the lower one."""
 
 
 class Csm(Foreground):
@@ -91,11 +87,13 @@ class Csm(Foreground):
         return self.background == "source" and super()._follows_scene
 
     def _find(self, seen: Comparison, scene: Scene) -> tuple[Boxes, None]:
+        from pitviper_plugins.candidates._projection import split
+
         sizes = self.templates or self._templates.tolist()
         rows, share = len(seen.saliency), self._body_share
 
         def template(row: float) -> tuple[float, float]:
-            width, height = sizes[min(max(int(row / rows * len(sizes)), 0), len(sizes) - 1)]
+            width, height = sizes[min(int(row / rows * len(sizes)), len(sizes) - 1)]
             usual = None if self.templates else scene.heights.at(row)
             scale = usual / (height * share) if usual else 1
             scale = 1 if 1 / _SAME_SIZE < scale < _SAME_SIZE else scale
@@ -106,8 +104,10 @@ class Csm(Foreground):
 
         reach = self.fusion * hypot(*template(rows / 2)) / body(rows / 2)
         found = []
-        for blob in blobs(seen, body, reach):
-            for across, down, tall in _split(blob):
+        for blob in blobs(seen, body, reach, scene.heights.strength):
+            (left, top), (wider, taller) = blob.origin, blob.scale
+            for x, y, length in split(blob.cover, BODY).tolist():
+                across, down, tall = left + x * wider, top + y * taller, length * taller
                 width, height = template(down)
                 height = min(max(tall / share, 0.95 * height), 1.15 * height)
                 found.append(
@@ -142,59 +142,3 @@ def _means(samples: Sequence[Sample], band: Band) -> Array:
         raise PitviperError(f"csm needs frames of at least {SMALLEST_SIDE} pixels a side.")
     alike = [mean for mean in means if mean.shape == means[0].shape]
     return np.rint(alike[:MOST_SCENES]).astype(np.uint8)
-
-
-def _split(blob: Blob) -> Iterator[tuple[float, float, float]]:
-    """The centre's x and y and the height of each person, in the frame's pixels."""
-    projection = cv2.blur(blob.cover.sum(axis=0)[None], (3, 1))[0].tolist()
-    heads = head_peaks(projection)
-    for place, head in enumerate(heads):
-        # A peak marks the person; their share of the silhouette centres the box.
-        left = max(head - _SHOULDERS, (heads[place - 1] + head + 1) // 2 if place else 0)
-        right = head + _SHOULDERS + 1
-        if place + 1 < len(heads):
-            right = min(right, (head + heads[place + 1]) // 2 + 1)
-        strip = blob.cover[:, left:right]
-        line = blob.cover[:, max(head - 2, 0) : head + 3].max(axis=1)
-        for top, bottom in _bodies_along(np.flatnonzero(line > 0.5).tolist()):
-            weights = strip[top:bottom].sum(axis=0) + 1e-6
-            centre = left + 0.5 + float(weights @ np.arange(len(weights)) / weights.sum())
-            (x, y), (across, down) = blob.origin, blob.scale
-            yield x + centre * across, y + (top + bottom) / 2 * down, (bottom - top) * down
-
-
-def head_peaks(projection: Sequence[float]) -> list[int]:
-    """The columns, in order, of peaks that are half a person high and stand apart."""
-    padded = [0.0, *projection, 0.0]
-    peaks = [
-        x
-        for x, value in enumerate(projection)
-        if value >= 0.4 * BODY and padded[x] < value >= padded[x + 2]
-    ]
-    heads: list[int] = []
-    for peak in sorted(peaks, key=lambda x: -projection[x]):
-        spans = (sorted((peak, head)) for head in heads)
-        if all(
-            b - a >= _SHOULDERS and min(projection[a:b]) < _VALLEY * projection[peak]
-            for a, b in spans
-        ):
-            heads.append(peak)
-    return sorted(heads)
-
-
-def _bodies_along(rows: list[int]) -> Iterator[tuple[int, int]]:
-    """Tops and bottoms on a centre line that covers these rows. People may stand one above
-    another, which no vertical projection shows."""
-    start = 0
-    for place, row in enumerate(rows):
-        following = rows[place + 1] if place + 1 < len(rows) else None
-        if following is None or (following > row + 2 and following - rows[start] > 0.9 * BODY):
-            top, length = rows[start], row + 1 - rows[start]
-            start = place + 1
-            count = int(length / BODY + 0.55)
-            if count == 1:
-                yield top, top + length
-                continue
-            for index in range(count):
-                first = top + round(index * (length - BODY) / (count - 1))
-                yield first, first + BODY

@@ -19,7 +19,7 @@ from pitviper_plugins.candidates._foreground import Foreground
 
 _ASPECT = 0.41
 _HEIGHTS = (16, 18, 20, 22, 24, 26, 28, 30, 32)
-_BUILDS = (0.25, 0.37)
+_BUILDS = (0.26, 0.4)
 """A trunk's width in heights, from the side and from the front."""
 _SLIM = _HEIGHTS.index(BODY) + 1
 _REACH = max(_HEIGHTS) // 2
@@ -27,20 +27,25 @@ _AREA = 0.3 * BODY**2
 """About what one person covers."""
 _SPILL = 0.5
 """What covering a pixel of background costs, where one of silhouette gains 1."""
-_PRICE = 0.11
+_PRICE = 0.12
 """What a figure must gain, in people's areas, to be placed beside others."""
 _PRICE_APART = 0.04
 """The same away from others, where it cannot be a piece of one of them."""
 _ODD = 1.3
+"""How fast the price rises for a height that is unusual in this part of the scene."""
+_APART = 5
+_CROWDED, _BETTER = 0.6, 0.05
+"""Past the first total gain slim figures are tried too, and win if they gain the second more."""
 _SURE = 0.02
-_CLARITY = 1.45
-_FAINT = 0.3
-"""Below this share of the usual contrast of the scene's people, it is more likely a reflection."""
+"""What a figure gains above its price when it is as likely a person as not."""
+_CLARITY, _FAINT, _MIRRORED = 1.45, 0.2, 0.35
+"""The same for its saliency: in thresholds, as a share of what the scene's people usually have,
+and as a share of that of someone just above, whose reflection it may be."""
+_BOTH = 2.5
+"""A poor fit must be distinct, and a faint figure must fit well: their log-odds add up to this."""
 _BULK = (32, 14)
 """The width and height of a patch that people do not fill without gaps."""
-_CROWDED = 0.6
-_BETTER = 0.05
-_APART = 5
+_MOST_FIGURES = 2000
 _FUSION = 0.7
 _LARGEST_MARGIN = 1000
 
@@ -67,16 +72,24 @@ class Silhouettes(Foreground):
         self._margin = np.median(margins or [(0.0, 0.0)], axis=0).clip(0, _LARGEST_MARGIN)
 
     def _find(self, seen: Comparison, scene: Scene) -> tuple[Boxes, Scores]:
-        found, scores = [boxes.as_boxes()], [np.empty(0)]
-        guess = max(len(seen.saliency) / 8, SHORTEST)
-        for blob in blobs(seen, lambda row: self.height or scene.heights.at(row) or guess, _FUSION):
-            xyxy, odds = _figures(blob)
-            usual = max(scene.heights.contrast, 1)
-            odds = np.minimum(odds, 5 * log(blob.contrast / (_FAINT * usual)))
+        # Until someone has been seen alone, the tallest thing in sight is taken for a person.
+        guess = max(boxes.heights(seen.parts).max(initial=SHORTEST), len(seen.saliency) / 12)
+        usual = scene.heights.strength
+
+        def height_at(row: float) -> float:
+            return self.height or scene.heights.at(row) or guess
+
+        found, fits = [boxes.as_boxes()], [np.empty(0)]
+        for blob in blobs(seen, height_at, _FUSION, usual):
+            xyxy, fit = _figures(blob)
             found.append(blob.in_frame(xyxy))
-            scores.append(odds)
+            fits.append(fit)
+        fit = np.concatenate(fits)
+        best = np.argsort(-fit, kind="stable")[:_MOST_FIGURES]
+        xyxy = np.concatenate(found)[best]
         margin = 0 if self.tight else np.concatenate([-self._margin, self._margin]) / 2
-        return np.concatenate(found) + margin, np.concatenate(scores)
+        fit, distinct = fit[best], _distinctness(xyxy, seen, usual)
+        return xyxy + margin, np.minimum(np.minimum(fit, distinct), fit + distinct - _BOTH)
 
     def state(self) -> State:
         return {"margin": self._margin}
@@ -93,14 +106,25 @@ def _figures(blob: Blob) -> tuple[Boxes, Scores]:
     values = cv2.copyMakeBorder(values, *[_REACH] * 4, cv2.BORDER_CONSTANT, value=(-_SPILL,))
     xyxy, gains = _arranged(values, _PRICE)
     for box in xyxy:
-        values[slices(box + _REACH, _APART)] = -_SPILL
+        values[slices(box + _REACH, _APART, _APART)] = -_SPILL
     if np.count_nonzero(values > 0) > 2 * _PRICE_APART * _AREA:
         more, more_gains = _arranged(values, _PRICE_APART)
         xyxy, gains = np.concatenate([xyxy, more]), np.concatenate([gains, more_gains])
     fit = 12 * (gains - _SURE)
     if len(xyxy) > 1:
         fit = np.where(_in_bulk(blob.cover, xyxy), np.minimum(fit, -1), fit)
-    return xyxy, np.minimum(fit, 5 * log(blob.clarity / _CLARITY))
+    return xyxy, fit
+
+
+def _distinctness(xyxy: Boxes, seen: Comparison, usual: float) -> Scores:
+    """Log-odds from how sharp each figure's contours are, away from its head and feet."""
+    heights, (across, down) = boxes.heights(xyxy), boxes.centres(xyxy).T
+    middles = xyxy + heights[:, None] * (-0.05, 0.15, 0.05, -0.1)
+    strengths = np.array([max(seen.strength(box), 1e-3) for box in middles.tolist()])
+    drop, shift = down[:, None] - down, np.abs(across[:, None] - across)
+    under = (drop > 0.7 * heights) & (drop < 2.5 * heights) & (shift < 0.4 * heights)
+    mirrored = _MIRRORED * (under * strengths).max(axis=1, initial=0)
+    return 5 * np.log(strengths / np.maximum(mirrored, max(_CLARITY * seen.floor, _FAINT * usual)))
 
 
 def _arranged(values: Array, price: float) -> tuple[Boxes, Array]:
@@ -134,7 +158,7 @@ def _in_bulk(cover: Array, xyxy: Boxes) -> Array:
             row, column = int(top) + _REACH, int(x) + _REACH
             line = edged[row : row + 3, column - 6 : column + 7].mean(axis=0)
             head = line[4:9].max() - max(line[:4].min(), line[9:].min()) > 0.6
-            inside[index] = bulk[slices(np.array([x, y, x + 1, y + 1]))].any() and not head
+            inside[index] = bulk[slices((x, y, x + 1, y + 1))].any() and not head
     return inside
 
 

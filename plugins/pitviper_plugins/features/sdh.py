@@ -5,7 +5,6 @@ from functools import lru_cache
 import numpy as np
 from pydantic import Field
 
-from pitviper import boxes
 from pitviper.interfaces import Feature
 from pitviper.plugin import Pictures
 from pitviper.regions import Regions
@@ -60,7 +59,7 @@ def _inputs(regions: Regions) -> tuple[Array, Array, float, Array]:
         rows = frame.grey[:: max(frame.height // 16, 1)].astype(np.int16)
         steps = np.abs(rows[:, 2:] - rows[:, :-2])
         saliency, noise = np.empty((0, 0)), _NOISE * float(np.median(steps)) if steps.size else 0.0
-    corners = boxes.clip(np.nan_to_num(regions.xyxy), frame.width, frame.height)
+    corners = np.fmin(np.fmax(regions.xyxy, 0), (frame.width, frame.height) * 2)  # NaN becomes 0
     return (
         np.require(frame.grey, requirements="CW"),
         np.require(saliency, np.float32, "CW"),
