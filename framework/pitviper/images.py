@@ -1,9 +1,8 @@
 """Finding and reading image files. A file's content, not its extension, says what it is."""
 
 import struct
-import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -19,11 +18,13 @@ from pitviper.types import Array
 IMAGE_SUFFIXES = frozenset(
     {".avif", ".bmp", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg", ".pgm", ".png", ".pnm", ".ppm"}
     | {".tif", ".tiff", ".webp"}
+    | {".heic"}  # not read, but a folder of them must not pass for empty
 )
 _PILLOW_FORMATS = ("JPEG", "PNG", "BMP", "PPM", "WEBP", "JPEG2000", "GIF", "AVIF")
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _TURNED_A_QUARTER = (5, 6, 7, 8)
 _THUMBNAIL_OR_MASK = 0b101
+_DAMAGE = (OSError, ValueError, SyntaxError, OverflowError, RuntimeError, struct.error, cv2.error)
 _natural = natsort_keygen(alg=ns.PATH | ns.IGNORECASE)
 
 
@@ -76,8 +77,8 @@ def pages(path: Path | str) -> Iterator[Page]:
         if head.startswith(_TIFF_SIGNATURES):
             yield from _tiff_pages(path, file, head)
             return
-        with warnings.catch_warnings(action="ignore"):
-            image, exif = Image.open(file, formats=_PILLOW_FORMATS), Image.Exif()
+        image, exif = Image.open(file, formats=_PILLOW_FORMATS), Image.Exif()
+        with suppress(SyntaxError, struct.error):  # damaged metadata spoils no pixel
             exif.load(image.info.get("exif", b""))
         yield Page(path, _upright(*image.size, exif.get(ExifTags.Base.Orientation)))
 
@@ -111,8 +112,8 @@ def _reading(path: Path) -> Iterator[None]:
     except Image.DecompressionBombError as error:
         raise PitviperError(f"{path}: past the limit of {MOST_PIXELS:,} pixels.") from error
     except UnidentifiedImageError as error:
-        raise PitviperError(f"{path}: not an image.") from error
-    except (OSError, ValueError, SyntaxError, OverflowError, struct.error, cv2.error) as error:
+        raise PitviperError(f"{path}: not an image in a format that pitviper reads.") from error
+    except _DAMAGE as error:
         cause = getattr(error, "strerror", None) or "the image is damaged or cut short"
         raise PitviperError(f"{path}: {cause}.") from error
 
@@ -138,10 +139,9 @@ def _tiff_pages(path: Path, file: BinaryIO, head: bytes) -> Iterator[Page]:
             raise ValueError("no further directory")
         seen.add(directory)
         file.seek(directory)
-        with warnings.catch_warnings(action="ignore"):
-            tags.load(file)
-            width, height = tags.get(ExifTags.Base.ImageWidth), tags.get(ExifTags.Base.ImageLength)
-            role = tags.get(ExifTags.Base.NewSubfileType, 0)
+        tags.load(file)
+        width, height = tags.get(ExifTags.Base.ImageWidth), tags.get(ExifTags.Base.ImageLength)
+        role = tags.get(ExifTags.Base.NewSubfileType, 0)
         if not (isinstance(width, int) and isinstance(height, int) and isinstance(role, int)):
             raise ValueError("a directory without a size")
         if len(seen) == 1 or not role & _THUMBNAIL_OR_MASK:

@@ -35,7 +35,7 @@ rng = random.Random(0)
 
 
 class Cameras(ExitStack):
-    """Each fault lasts for `seconds`, and gives the band that then has to come back."""
+    """Each fault strikes one band, and is over when its method returns."""
 
     def __init__(self, folder):
         super().__init__()
@@ -102,7 +102,9 @@ class Cameras(ExitStack):
         stream.spoil = sound
 
     def resize(self, band, seconds):
-        self.sizes[band] ^= 1
+        self.sizes[band] = 1
+        time.sleep(seconds)
+        self.sizes[band] = 0
 
     def ffc(self, band, seconds):
         self.tau.start_ffc()

@@ -3,7 +3,7 @@ import matplotlib
 import numpy as np
 import pytest
 
-from pitviper import Frame, PitviperError
+from pitviper import Frame, PitviperError, load_dataset
 from pitviper.images import list_images, read_image
 from pitviper.palettes import NAMES, palette
 from tests.footage import likeness, thermal, visible
@@ -58,8 +58,6 @@ def test_a_photograph_points_to_visible():
 
 
 def test_real_false_colour_puts_people_above_their_background(data):
-    from pitviper.datasets import load_dataset
-
     contrasts = []
     for sample in load_dataset(data / "false-colour" / "test"):
         pixels = sample.frame("thermal").pixels

@@ -13,6 +13,8 @@ from pitviper import Frame, PitviperError
 from pitviper.images import image_size, list_images, pages, read_image
 from tests.footage import thermal, visible
 
+pytestmark = pytest.mark.filterwarnings("ignore:::PIL.TiffImagePlugin", "ignore:::PIL.Image")
+
 
 @pytest.mark.parametrize("mode", ["L", "LA", "RGB", "RGBA", "P"])
 @pytest.mark.parametrize("suffix", [".png", ".TIF"])

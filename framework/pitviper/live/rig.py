@@ -12,7 +12,8 @@ from pitviper.types import BANDS, Band
 
 _AWAY_SECONDS = 0.25
 _OPENING_SECONDS = 1
-_HALF_A_FRAME = 1 / 60
+# Over half a frame at 30 Hz, so that cameras half a frame apart settle on one neighbour.
+_IN_STEP_SECONDS = 0.022
 _LONGEST_LAG = 1
 _RECHECK_SECONDS = 0.05
 _CLOSING_SECONDS = 8
@@ -27,7 +28,8 @@ class Rig:
         self._leader, *others = self.feeds.values()
         self._follower = others[0] if others else None
         late = self._follower is not None and self._follower.sensor.live
-        self._patience = _HALF_A_FRAME + (min(max(-pairing.offset, 0), _LONGEST_LAG) if late else 0)
+        lag = min(max(-pairing.offset, 0), _LONGEST_LAG) if late else 0
+        self._patience = lag + _IN_STEP_SECONDS
 
     def __enter__(self) -> Self:
         self._origin = time.monotonic()
@@ -66,21 +68,16 @@ class Rig:
     def _pair(self, now: float) -> dict[Band, Arrival]:
         """The leader's newest frame whose partner has come, or has had its chance to."""
         follower = self._follower
-        others = list(follower.recent) if follower else []
+        fresh = follower.unused() if follower else []
         for arrival in reversed(self._leader.unused()):
-            has_come = others and others[-1].moment >= arrival.moment - _HALF_A_FRAME
-            if (
-                not follower
-                or follower.ended
-                or has_come
-                or now >= arrival.arrived + self._patience
-            ):
-                partner = self._pairing.partner(arrival.frame, [other.frame for other in others])
-                return {
-                    a.frame.band: a
-                    for a in (arrival, *others)
-                    if a.frame in (arrival.frame, partner)
-                }
+            if follower is None:
+                return {self._leader.band: arrival}
+            has_come = fresh and fresh[-1].moment >= arrival.moment - _IN_STEP_SECONDS
+            if has_come or follower.ended or now >= arrival.arrived + self._patience:
+                others = {other.frame: other for other in (fresh if has_come else follower.recent)}
+                partner = self._pairing.partner(arrival.frame, others)
+                paired = {follower.band: others[partner]} if partner else {}
+                return {self._leader.band: arrival} | paired
         return {}
 
     def _follower_alone(self, now: float) -> dict[Band, Arrival]:

@@ -99,6 +99,8 @@ class Watch:
 
     def _warm_up(self) -> None:
         """Compile and load now, and not while the first frames wait."""
+        for band, sensor in self._sensors.items():
+            sensor.preview(band, 1)
         rows, columns = np.indices((480, 640))
         board = ((rows // 96 + columns // 32) % 3 * 100).astype(np.uint8)
         frames = {band: Frame(board, band) for band in self._sensors}
@@ -106,7 +108,7 @@ class Watch:
         for detector in (*members, self._detector):
             with suppress(PitviperError):  # a calibration may insist on another size
                 detector.start()
-                detector.detect_frames(frames, self._threshold)
+                detector.detect_frames(frames, 0)
 
     def _work(self) -> None:
         while True:

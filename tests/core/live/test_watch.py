@@ -10,6 +10,7 @@ from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import cv2
+import numpy as np
 import pytest
 
 from pitviper import Frame, PitviperError, Sensor
@@ -17,6 +18,7 @@ from pitviper.live.log import appending
 from pitviper.live.view import serving
 from pitviper.live.watch import Watch
 from pitviper.testing import scene
+from pitviper_plugins.sensors.video import Video
 from tests import rigs
 from tests.emulators.gopro import GoProEmulator
 from tests.emulators.streams import RtspCamera, free_udp_port
@@ -95,6 +97,17 @@ def test_a_band_that_is_refused_leaves_the_other(tmp_path, cameras):
     assert "colour photograph" in watch.status()["message"]
 
 
+@pytest.mark.parametrize("band", ["thermal", "visible"])
+def test_an_unregistered_frame_size_leaves_the_thermal_band(tmp_path, cameras, band):
+    sizes = {f"{b}_size": list(scene.image(b, 0).shape[1::-1]) for b in cameras}
+    detector = rigs.load(tmp_path, registration={"homography": np.eye(3).tolist()} | sizes)
+    with watching(detector, cameras) as (watch, records):
+        until_bands(records, thermal="ok", visible="ok")
+        cameras[band]._picture = cv2.resize(scene.image(band, 0), None, fx=2, fy=2)
+        until_bands(records, thermal="ok", visible="missing")
+        eventually(lambda: "register the cameras again" in watch.status()["message"])
+
+
 def test_a_slow_detector_takes_the_newest_and_counts_the_rest(tmp_path):
     seen = []
 
@@ -143,8 +156,6 @@ def test_another_file_is_left_alone(tmp_path):
 
 
 def test_the_page_is_for_this_machine_and_holds_no_password(tmp_path):
-    from pitviper_plugins.sensors.video import Video
-
     def get(path, **headers):
         with closing(HTTPConnection(urlsplit(url).netloc)) as connection:
             connection.request("GET", path, headers=headers)

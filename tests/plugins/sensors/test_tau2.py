@@ -160,6 +160,12 @@ def test_a_grabbers_fields_are_parted_and_a_noisy_freeze_is_seen():
     assert np.abs(picture(0) - thermal(0).astype(int)).max() > 100
 
 
+def test_a_slow_cores_own_repeats_are_no_freeze():
+    with grabbing(lambda n: thermal(20 if 20 <= n < 36 else n // 4 * 4)) as (device, _):
+        frames = first(Tau2(video=device), 44)
+    assert [frame.index for frame in frames[4:] if frame.frozen] == list(range(24, 36))
+
+
 def test_conforms_and_wants_its_16_bits(tmp_path):
     path = str(write_video(tmp_path / "a.mp4", map(thermal, range(5))))
     check_plugin(Tau2(video=path))

@@ -53,7 +53,7 @@ class GoPro(Sensor):
     @model_validator(mode="after")
     def _check(self) -> Self:
         if sum(given is not None for given in (self.files, self.address, self.video)) != 1:
-            raise ValueError("give exactly one of files, address and video")
+            raise ValueError("give exactly one of files, address and video; null clears one")
         if int((self.address or "").partition(":")[2] or 0) > 65535:
             raise ValueError("the port in the address is at most 65535")
         return self

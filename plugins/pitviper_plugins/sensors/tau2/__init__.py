@@ -86,7 +86,7 @@ class Tau2(Sensor):
                 while poller and poller.problems:
                     yield poller.problems.popleft()
                 if isinstance(item, Frame):
-                    frozen = repeats.is_repeat(item.image) or bool(poller and poller.correcting)
+                    frozen = repeats.is_frozen(item.image) or bool(poller and poller.correcting)
                     item = replace(self._in_kelvin(item), frozen=frozen)
                 yield item
 

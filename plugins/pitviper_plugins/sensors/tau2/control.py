@@ -214,7 +214,7 @@ class Control:
         try:
             yield
         except _PORT_ERRORS as error:
-            raise LinkError(
+            raise PitviperError(
                 f"{self.port}: cannot use this port ({error}). Check the cable, that no other "
                 "program has it open, and that your user is in the group `dialout`."
             ) from error

@@ -15,28 +15,38 @@ _POLL_SECONDS = 0.03
 _RECONNECT_SECONDS = 0.5
 _REMEMBERED_CHANGES = 15
 _STILL = 0.3
-_LONGEST_FREEZE = 45  # frames
+_LONGEST_FREEZE, _LONGEST_HABIT, _HABIT_MEMORY = 45, 6, 60  # frames
 
 
 class Repeats:
-    """Goes by the pictures. A frozen one has lost the sensor's noise, though not the grabber's."""
+    """Goes by the pictures. A frozen one has lost the sensor's noise, though not the grabber's.
+
+    A 9 Hz core in a 30 Hz stream repeats each picture, and so may a codec. Runs no longer than
+    recent ones are therefore not freezes.
+    """
 
     def __init__(self) -> None:
         self._last: Array | None = None
         self._changes: deque[float] = deque(maxlen=_REMEMBERED_CHANGES)
-        self._run = 0
+        self._runs = deque([0], maxlen=_HABIT_MEMORY)
+        self._habit = 0
 
-    def is_repeat(self, image: Array) -> bool:
+    def is_frozen(self, image: Array) -> bool:
+        run = self._runs[-1] + 1 if self._is_repeat(image) else 0
+        if run == 1:
+            self._habit = min(max(self._runs), _LONGEST_HABIT)
+        self._runs.append(run)
+        return run > self._habit
+
+    def _is_repeat(self, image: Array) -> bool:
         last, self._last = self._last, image
         if last is None or (last.shape, last.dtype) != (image.shape, image.dtype):
             self._changes.clear()
             return False
         change = cv2.norm(last, image, cv2.NORM_L1)
         is_still = len(self._changes) >= 3 and change < _STILL * min(self._changes)
-        if change == 0 or (is_still and self._run < _LONGEST_FREEZE):
-            self._run += 1
+        if change == 0 or (is_still and self._runs[-1] < _LONGEST_FREEZE):
             return True
-        self._run = 0
         self._changes.append(change)
         return False
 

@@ -209,6 +209,8 @@ class Recording:
                 if own:
                     self._packets_read += 1
                     yield packet  # type: ignore[misc]
+        except IndexError:  # PyAV, at the end of a file in which damage made a new track appear
+            return
         except av.FFmpegError as error:
             if self._live:
                 raise PitviperError(f"{self._name}: {_cause(error)}. {_STREAM_ADVICE}") from None
