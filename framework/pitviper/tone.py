@@ -52,14 +52,14 @@ def to_eight_bits(colour: NDArray[Any]) -> NDArray[np.uint8]:
 
 def _finite(image: NDArray[Any]) -> NDArray[np.float32]:
     with np.errstate(over="ignore"):
-        values = image.astype(np.float32)
+        values = image.astype(np.float32, copy=False)
+    if values.min() > -_ABSURD and values.max() < _ABSURD:
+        return values
     holes = ~(np.abs(values) < _ABSURD)
     if holes.all():
         return np.zeros_like(values)
-    if holes.any():
-        values[holes] = np.median(values[~holes])
-        values[holes] = cv2.medianBlur(values, 3)[holes]
-    return values
+    values = np.where(holes, np.median(values[~holes]), values)
+    return np.where(holes, cv2.medianBlur(values, 3), values)
 
 
 def _useful_range(smooth: NDArray[Any]) -> tuple[float, float]:

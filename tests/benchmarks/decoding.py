@@ -12,7 +12,7 @@ from pitviper import Frame
 from pitviper_plugins.sensors.images import Images
 from pitviper_plugins.sensors.video import Video
 
-folder = Images(path=DATA / "msrs" / "test" / "thermal")
+folder = Images(path=DATA / "msrs" / "test" / "infrared")
 greys = [frame.channel for frame in folder.preview("thermal", 30)]
 forms = {
     "8-bit grey": greys,
