@@ -85,7 +85,12 @@ def _picture(frame: Frame, mistake: Mistake) -> bytes:
     box = boxes.as_boxes(mistake.box)
     side = _CONTEXT * max(float(boxes.sizes(box).max()), 1)
     around = boxes.from_centres(boxes.centres(box), [(side, side)])
-    picture = as_rgb(Regions(frame, around).crops(_SIDE, _SIDE, frame.pixels)[0])
-    corners = np.rint((box.reshape(2, 2) - around[:, :2]) * _SIDE / side).astype(int).tolist()
-    cv2.rectangle(picture, corners[0], corners[1], _COLOURS[mistake.kind])
+    crop = as_rgb(Regions(frame, around).crops(_SIDE, _SIDE, frame.pixels)[0])
+    places = np.vstack([box.reshape(2, 2), (0, 0), (frame.width, frame.height)]) - around[:, :2]
+    first, last, (left, top), (right, bottom) = (
+        np.rint(places * _SIDE / side).clip(0, _SIDE).astype(int).tolist()
+    )
+    picture = np.zeros_like(crop)  # past the frame's edge
+    picture[top:bottom, left:right] = crop[top:bottom, left:right]
+    cv2.rectangle(picture, first, last, _COLOURS[mistake.kind])
     return cv2.imencode(".jpg", picture[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 88])[1].tobytes()

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from statistics import median
-from time import perf_counter
+from time import perf_counter, process_time
 from typing import NamedTuple
 
 import numpy as np
@@ -110,9 +110,11 @@ def _speed(detector: Detector, samples: Sequence[Sample]) -> float:
     times: list[float] = []
     for sample in run[:_TIMED_FRAMES] if detector.sequential else spread(run, _TIMED_FRAMES):
         frames = sample.frames(detector.bands)
-        before = perf_counter()
+        wall, cpu = perf_counter(), process_time()
         detector.detect_frames(frames, detector.threshold())
-        times.append(perf_counter() - before)
+        wall, cpu = perf_counter() - wall, process_time() - cpu
+        # Other processes inflate the one, and other threads the other. A coarse clock gives 0.
+        times.append(min(wall, cpu or wall))
         if len(times) >= 5 and sum(times) > _TIMED_SECONDS:
             break
     return 1000 * median(times)

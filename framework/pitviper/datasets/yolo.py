@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache, partial
 from pathlib import Path
+from typing import TypeAlias
 
 import yaml
 
@@ -24,12 +26,17 @@ _INDEX = re.compile(r"(\d{1,6})")
 _LARGEST_SHARE = 2
 """A box may reach past the edge, but larger values than this are pixels."""
 
+_Classes: TypeAlias = tuple[dict[int, str], bool]
+"""The names, and whether keypoints follow each box."""
+
 
 def read(files: Sequence[Path], root: Path) -> Labelling:
     frames: list[LabelledFrame] = []
     classes: set[str] = set()
+    listed_in = cache(partial(_listed_in, root=root))
     for folder, group in grouped(files, lambda file: file.parent).items():
-        names, keypoints = _classes(folder, root)
+        nearest_first = [f for f in (folder, *folder.parents) if f.is_relative_to(root.parent)]
+        names, keypoints = next(filter(None, map(listed_in, nearest_first)), ({}, False))
         classes.update(names.values())
         for file in group:
             labels = [_label(line, place, names, keypoints) for place, line in rows(file)]
@@ -63,18 +70,14 @@ def _label(line: str, place: str, names: dict[int, str], keypoints: bool) -> Lab
     return Label(names.get(int(index), "person"), box)
 
 
-def _classes(start: Path, root: Path) -> tuple[dict[int, str], bool]:
-    """The nearest list of class names, and whether keypoints follow each box."""
-    for folder in (start, *start.parents):
-        inside = folder.is_relative_to(root)
-        for file in _files(folder, ("data.yaml", "*.yaml", "*.yml") if inside else ("data.yaml",)):
-            if found := _described(file):
-                return found
-        for file in _files(folder, _NAME_LISTS):
-            return dict(_named(at, line) for at, (_, line) in enumerate(rows(file))), False
-        if folder == root.parent:
-            break
-    return {}, False
+def _listed_in(folder: Path, root: Path) -> _Classes | None:
+    inside = folder.is_relative_to(root)
+    for file in _files(folder, ("data.yaml", "*.yaml", "*.yml") if inside else ("data.yaml",)):
+        if found := _described(file):
+            return found
+    for file in _files(folder, _NAME_LISTS):
+        return dict(_named(at, line) for at, (_, line) in enumerate(rows(file))), False
+    return None
 
 
 def _files(folder: Path, patterns: Sequence[str]) -> list[Path]:
@@ -87,7 +90,7 @@ def _named(position: int, line: str) -> tuple[int, str]:
     return (int(numbered[1]), numbered[2]) if numbered else (position, line)
 
 
-def _described(file: Path) -> tuple[dict[int, str], bool] | None:
+def _described(file: Path) -> _Classes | None:
     try:
         description = yaml.load(read_text(file, MOST_LABEL_BYTES), yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError) as error:
