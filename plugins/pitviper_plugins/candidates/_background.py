@@ -169,8 +169,8 @@ class Scene:
             ages[slices(box, margin, margin)] = ageing[0]
         self._frames += 1
         planes = (self._unrest, self._waited, seen.difference, seen.change, seen.threshold, ages)
-        flat = (plane.reshape(-1) for plane in (seen.expected, *planes))
-        blend(*flat, max(rate, 1 / self._frames), rate, seen.gain, ageing[0])  # type: ignore[call-arg]
+        flat = tuple(plane.reshape(-1) for plane in (seen.expected, *planes))
+        blend(flat, max(rate, 1 / self._frames), rate, seen.gain, ageing[0])
         self._keep(seen.expected)
 
     def hurry(self) -> None:

@@ -22,7 +22,7 @@ def contour_saliency(
     saliency: Array,
     threshold: Array,
 ) -> int:
-    """Fill `change` with ‖∇(I − B)‖, `saliency` with Eq. 1, and `threshold` with what they must pass.
+    """Fill `change` with ‖∇(I − B)‖, `saliency` with Eq. 1, and `threshold` with its limit.
 
     The threshold is the highest of `floor`, `times` the pixel's unrest, and `slip` times the
     background's own gradient. The outermost pixels are left alone. Returns how many
@@ -51,22 +51,13 @@ def contour_saliency(
 
 @kernel(fastmath=True)
 def blend(
-    background: Array,
-    unrest: Array,
-    waited: Array,
-    difference: Array,
-    change: Array,
-    threshold: Array,
-    ageing: Array,
-    rate: float,
-    unrest_rate: float,
-    gain: float,
-    person: float,
+    planes: tuple[Array, ...], rate: float, unrest_rate: float, gain: float, person: float
 ) -> None:
     """Learn where `ageing` is 0. Elsewhere add it to `waited`, and give in when that reaches 1.
 
-    Unrest is learned wherever `ageing` is not that of a `person`.
+    Unrest is learned wherever `ageing` is not that of a `person`. The planes are flat.
     """
+    background, unrest, waited, difference, change, threshold, ageing = planes
     zero, one = np.float32(0), np.float32(1)
     rate32, unrest_rate32, gain32 = np.float32(rate), np.float32(unrest_rate), np.float32(gain)
     person32 = np.float32(person)

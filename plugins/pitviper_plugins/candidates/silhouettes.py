@@ -69,7 +69,7 @@ class Silhouettes(Foreground):
 
     def fit(self, samples: Sequence[Sample], band: Band, seed: int) -> None:
         margins = [size - (_ASPECT * body, body) for size, body in self._bodies(samples, band)]
-        self._margin = np.median(margins or [(0.0, 0.0)], axis=0).clip(0, _LARGEST_MARGIN)
+        self._margin = np.median(margins or [np.zeros(2)], axis=0).clip(0, _LARGEST_MARGIN)
 
     def _find(self, seen: Comparison, scene: Scene) -> tuple[Boxes, Scores]:
         # Until someone has been seen alone, the tallest thing in sight is taken for a person.

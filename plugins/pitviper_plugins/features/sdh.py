@@ -61,8 +61,8 @@ def _inputs(regions: Regions) -> tuple[Array, Array, float, Array]:
         saliency, noise = np.empty((0, 0)), _NOISE * float(np.median(steps)) if steps.size else 0.0
     corners = np.fmin(np.fmax(regions.xyxy, 0), (frame.width, frame.height) * 2)  # NaN becomes 0
     return (
-        np.require(frame.grey, requirements="CW"),
-        np.require(saliency, np.float32, "CW"),
+        np.require(frame.grey, requirements=("C", "W")),
+        np.require(saliency, np.float32, ("C", "W")),
         noise,
         np.rint(corners).astype(np.intp, order="C"),
     )
