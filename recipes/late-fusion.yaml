@@ -1,3 +1,3 @@
 description: IR-ACF and ACF each scan the whole frame, and their boxes are merged
 detectors: {thermal: ir-acf, visible: acf}
-fuser: {use: late, rule: dempster, weights: {visible: 0.5}}
+fuser: {use: late, rule: dempster}

@@ -18,10 +18,12 @@ _SAMPLED_PIXELS = 128 * 96
 _BLOCK = 4
 # Clarity is the strongest contrast of any block over the grain. Pure noise has about 1, a grainy
 # thermal camera 5, and most footage over 12.
-_LOST, _CLEAR = 2.0, 6.0
-_LEAST_GRAIN: dict[Band, float] = {"thermal": 4, "visible": 8}
+_LOST, _CLEAR = 1.6, 3.2
+_LEAST_GRAIN: dict[Band, float] = {"thermal": 4, "visible": 10}
 """In grey levels or counts. A contrast of a few levels is no picture, however clean."""
-_SOME_CLIPPED, _MOSTLY_CLIPPED = 0.25, 0.75
+_HARMLESS_CLIPPING: dict[Band, float] = {"thermal": 0.04, "visible": 0.25}
+"""A share of the pixels. In a photograph the sky clips first; in a thermal frame, people do."""
+_MOSTLY_CLIPPED = 0.75
 _WHITE = 250
 
 _FROZEN_SECONDS = 0.5
@@ -60,7 +62,8 @@ def assess(frame: Frame) -> Health:
     clarity = contrast / max(grain, least)
     is_deep = frame.band == "thermal" and frame.image.dtype != np.uint8
     clipped = np.count_nonzero(sample >= (sample.max() if is_deep else _WHITE)) / sample.size
-    trust = min(_ramp(clarity, _LOST, _CLEAR), 1 - _ramp(clipped, _SOME_CLIPPED, _MOSTLY_CLIPPED))
+    washed_out = _ramp(clipped, _HARMLESS_CLIPPING[frame.band], _MOSTLY_CLIPPED)
+    trust = min(_ramp(clarity, _LOST, _CLEAR), 1 - washed_out)
     if trust > 0:
         state = FROZEN if frame.frozen else OK
     elif clarity > _LOST:
@@ -176,7 +179,8 @@ def _median(values: Array) -> float:
 
 
 def _ramp(value: float, low: float, high: float) -> float:
-    return min(max((value - low) / (high - low), 0), 1)
+    """From 0 at `low` to 1 at `high`, on a logarithmic scale."""
+    return math.log(min(max(value, low), high) / low) / math.log(high / low)
 
 
 def _moved(before: Health, after: Health) -> bool:

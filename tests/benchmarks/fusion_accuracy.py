@@ -22,7 +22,7 @@ PARTIAL_FAULTS = ("visible=shift:8", "thermal=noise:40", "thermal=saturated:0.5"
 read_once = cache(pitviper.read_image)
 PAIRS = [
     replace(sample, images={band: partial(read_once, p) for band, p in sample.images.items()})
-    for sample in paired(pooled([DATA / name for name in SETS]))
+    for sample in paired(pooled({name: pitviper.load_dataset(DATA / name) for name in SETS}))
 ]
 GROUPS = {name: [s for s in PAIRS if s.name.startswith(name)] for name in SETS}
 GROUPS |= {

@@ -1,6 +1,8 @@
 """Cooperative fusion: scan the better band, and ask the other about what is in doubt."""
 
+import math
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -14,14 +16,26 @@ from pitviper.interfaces import Fuser
 from pitviper.pipeline import Pipeline
 from pitviper.plugin import Plugin
 from pitviper.registration.view import is_partial, sees
-from pitviper.types import BANDS, Array, Band, Boxes, Scores
+from pitviper.types import BANDS, Array, Band, Boxes, Indices, Scores
 from pitviper_plugins.fusers.matching import match, scan
 
 _FLOOR = 0.001
 _OVERLAP = 0.5
 _CLEAR_TRUST = 0.9
+_DOUBTFUL = (0.15, 0.97)
+"""Outside these scores, a second opinion would seldom change what a box is taken for."""
+_FEWEST_CHECKS = 3
 _FULL_CONTRAST = 20
 """The deviation of grey levels in a box from which a person there would be plain to see."""
+
+
+class _View(NamedTuple):
+    """One band at this moment."""
+
+    detector: Pipeline
+    frame: Frame
+    trust: float
+    worth: float
 
 
 class Cooperative(Fuser):
@@ -29,15 +43,13 @@ class Cooperative(Fuser):
 
     name = "cooperative"
 
-    visible_weight: float = Field(default=0.5, gt=0, le=100)
+    visible_weight: float = Field(default=0.4, gt=0, le=100)
     """The worth of a clear visible frame against a clear thermal one. Over 1, it leads."""
-    checks: int = Field(default=3, ge=0, le=1000)
-    """At most this many of the leading band's boxes, the most doubtful, are checked in a frame."""
-    doubt: float = Field(default=0.05, ge=0, le=0.5)
-    """A box is in doubt if its score is further than this from both 0 and 1."""
+    checks: float = Field(default=16, ge=0, le=10_000)
+    """At most this many boxes for each megapixel, or else three, are checked in the other band."""
     neutral: float = Field(default=0.05, gt=0, lt=1)
     """The score in the other band that speaks neither for nor against a box."""
-    veto: float = Field(default=1, ge=0, le=20)
+    veto: float = Field(default=2, ge=0, le=20)
     """The most log-odds that a box loses when the other band sees its place clearly, and nobody."""
     tolerance: float = Field(default=8, ge=0, le=1000)
     """The pixels by which the two bands may be out of register."""
@@ -48,70 +60,79 @@ class Cooperative(Fuser):
         return ["cooperative takes one thermal and one visible detector; `late` takes any number."]
 
     def fuse(self, detectors: Mapping[str, Pipeline], frames: Frames) -> Detections:
-        health = Moment.of(frames).health
-        worth = {
-            b: health[b].trust * (self.visible_weight if b == "visible" else 1) for b in frames
-        }
-        ranked = sorted(
-            (detector for detector in detectors.values() if detector.band in frames),
-            key=lambda detector: (-worth[detector.band], detector.band),
-        )
-        if not ranked:
+        views = self._ranked(detectors, Moment.of(frames))
+        if not views:
             return Detections()
-        leader, frame = ranked[0], frames[ranked[0].band]
-        people = scan(leader, frame, _FLOOR)
-        if len(ranked) == 1 or not worth[ranked[1].band]:
+        leader, other = views[0], views[-1]
+        people = scan(leader.detector, leader.frame, _FLOOR)
+        if other is leader or not other.worth:
             return people
-        second, other = ranked[1], frames[ranked[1].band]
-        weight = worth[second.band] / worth[leader.band]
-        # Whatever the leader may have missed is the other band's to find.
-        if health[leader.band].trust < _CLEAR_TRUST or is_partial(frame) or second.sequential:
-            fused = self._merge(people, frame, scan(second, other, _FLOOR), other, weight)
+        # A leader that is impaired, or only stands in for a band that is, may have missed people.
+        is_stand_in = other.worth / other.trust > leader.worth / leader.trust
+        is_impaired = leader.trust < _CLEAR_TRUST or is_partial(leader.frame)
+        if is_impaired or is_stand_in or other.detector.sequential:
+            fused = self._merge(people, leader, other)
         else:
-            fused = self._check(people, second, other, weight)
+            fused = self._check(people, leader, other)
         return fused[np.argsort(-fused.confidence, kind="stable")]
 
-    def _check(
-        self, people: Detections, detector: Pipeline, frame: Frame, weight: float
-    ) -> Detections:
-        """Look for the doubtful among `people` in another band's frame."""
-        doubt = np.minimum(people.confidence, 1 - people.confidence)
-        doubtful = np.flatnonzero((doubt > self.doubt) & sees(frame, people.xyxy))
-        asked = np.sort(doubtful[np.argsort(-doubt[doubtful], kind="stable")][: self.checks])
+    def _ranked(self, detectors: Mapping[str, Pipeline], moment: Moment) -> list[_View]:
+        views = []
+        for detector in detectors.values():
+            if (band := detector.band) in moment:
+                trust = moment.health[band].trust
+                worth = trust * (self.visible_weight if band == "visible" else 1)
+                views.append(_View(detector, moment[band], trust, worth))
+        return sorted(views, key=lambda view: (-view.worth, view.frame.band))
+
+    def _check(self, people: Detections, leader: _View, other: _View) -> Detections:
+        """Look for the leader's doubtful boxes in the other band."""
+        scores, frame = people.confidence, other.frame
+        doubtful = np.flatnonzero(
+            (scores > _DOUBTFUL[0]) & (scores < _DOUBTFUL[1]) & sees(frame, people.xyxy)
+        )
+        # A check costs the same in any frame, and a scan in proportion to its pixels.
+        most = max(math.ceil(self.checks * frame.width * frame.height / 1e6), _FEWEST_CHECKS)
+        asked = doubtful[np.argsort(np.abs(scores[doubtful] - 0.6), kind="stable")[:most]]
         if not len(asked):
             return people
-        answers = detector.near(frame, people.xyxy[asked], _FLOOR)
-        confidence = people.confidence.copy()
-        confidence[asked] = self._weigh(people[asked], answers, frame, weight)[0]
-        return Detections(people.xyxy, confidence)
+        answers = other.detector.near(frame, people.xyxy[asked], _FLOOR)
+        # Better boxes choose first, so a second box on one person gains nothing from that person.
+        partners = match(people.xyxy[: asked.max() + 1], answers.xyxy, self.tolerance, _OVERLAP)
+        scores = scores.copy()
+        scores[asked] = self._weigh(people[asked], answers, partners[asked], leader, other)
+        return Detections(people.xyxy, scores)
 
-    def _merge(
-        self, people: Detections, frame: Frame, others: Detections, other: Frame, weight: float
-    ) -> Detections:
-        """Join two whole scans."""
-        confidence, partners = self._weigh(people, others, other, weight)
+    def _merge(self, people: Detections, leader: _View, other: _View) -> Detections:
+        """Scan the other band too, and join what the two found."""
+        others, weight = scan(other.detector, other.frame, _FLOOR), other.worth / leader.worth
+        partners = match(people.xyxy, others.xyxy, self.tolerance, _OVERLAP)
+        scores = self._weigh(people, others, partners, leader, other)
         xyxy, joined = people.xyxy.copy(), partners >= 0
         theirs = others[partners[joined]]
-        confidence[joined] = np.maximum(confidence[joined], weight * theirs.confidence)
-        if other.band == "thermal":
+        scores[joined] = np.maximum(scores[joined], weight * theirs.confidence)
+        if other.frame.band == "thermal":
             xyxy[joined] = theirs.xyxy
         rest = others[np.setdiff1d(np.arange(len(others)), partners)]
-        alone = rest.confidence * np.where(sees(frame, rest.xyxy), weight, 1)
-        return Detections(np.vstack([xyxy, rest.xyxy]), np.append(confidence, alone))
+        alone = rest.confidence * np.where(sees(leader.frame, rest.xyxy), weight, 1)
+        return Detections(np.vstack([xyxy, rest.xyxy]), np.append(scores, alone))
 
     def _weigh(
-        self, people: Detections, answers: Detections, frame: Frame, weight: float
-    ) -> tuple[Scores, Array]:
-        """The scores of `people` given what another band found in `frame`, and their partners."""
-        partners = match(people.xyxy, answers.xyxy, self.tolerance, _OVERLAP)
+        self,
+        people: Detections,
+        answers: Detections,
+        partners: Indices,
+        leader: _View,
+        other: _View,
+    ) -> Scores:
+        """The scores of the leader's `people`, given their partners among the other's `answers`."""
         replies = np.append(answers.confidence, 0)[partners]
-        evidence = weight * (_log_odds(replies) - _log_odds(np.array(self.neutral)))
-        against = self.veto * _legibility(frame, people.xyxy)
-        odds = _log_odds(people.confidence) + np.maximum(evidence, -against)
-        return 1 / (1 + np.exp(-odds)), partners
+        evidence = other.worth / leader.worth * (_log_odds(replies) - _log_odds(self.neutral))
+        against = self.veto * other.trust * _legibility(other.frame, people.xyxy)
+        return 1 / (1 + np.exp(-_log_odds(people.confidence) - np.maximum(evidence, -against)))
 
 
-def _log_odds(chance: Array) -> Array:
+def _log_odds(chance: Array | float) -> Array:
     chance = np.clip(chance, 1e-12, 1 - 1e-12)
     return np.log(chance / (1 - chance))
 

@@ -30,7 +30,7 @@ class Late(Fuser):
     """`dempster` takes the detectors as independent, and `cautious` counts shared evidence once."""
     weights: dict[str, Annotated[float, Field(ge=1e-6, le=1e6)]] = Field(default={})
     """How far each detector, by name, is believed against the others; 1 if it is not named."""
-    silence: float = Field(default=0.3, ge=0, le=0.99)
+    silence: float = Field(default=0.5, ge=0, le=0.99)
     """For the two evidential rules: the belief in nobody of a detector that has no box there."""
     overlap: float = Field(default=0.5, gt=0, le=1)
     """Boxes of two detectors with at least this IoU are one person."""
