@@ -59,6 +59,8 @@ class Tau2(Sensor):
     tlinear: TLinear | None = None
     """Turn TLinear on at this resolution, and give frames in kelvin. It needs 16-bit video."""
 
+    _found_baud: int | None = None
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.port is None and (self.gain or self.agc or self.ffc or self.ffc_at_start):
@@ -98,7 +100,8 @@ class Tau2(Sensor):
         if self.port is None:
             raise PitviperError("This tau2 sensor has no serial `port`.")
         with ExitStack() as on_failure:
-            control = on_failure.enter_context(Control(self.port, self.baud))
+            control = on_failure.enter_context(Control(self.port, self.baud or self._found_baud))
+            self._found_baud = control.baud  # searching again would slow each reconnection
             control.wait_for_ffc()
             camera, celsius = control.identity(), control.core_celsius()
             self._configure(control)

@@ -85,7 +85,7 @@ class Control:
                 port, baud or _BAUDS[0], timeout=0.02, write_timeout=1, exclusive=True
             )
         try:
-            self._greet((baud,) if baud else _BAUDS)
+            self.baud = self._greet((baud,) if baud else _BAUDS)
         except BaseException:
             self.close()
             raise
@@ -168,7 +168,7 @@ class Control:
             "power, that this is its port, that RX and TX are crossed, and its baud rate."
         )
 
-    def _greet(self, bauds: tuple[int, ...]) -> None:
+    def _greet(self, bauds: tuple[int, ...]) -> int:
         for baud in bauds:
             with self._port_errors():
                 self._serial.baudrate = baud
@@ -177,7 +177,7 @@ class Control:
             except LinkError as error:
                 failure = error
             else:
-                return
+                return baud
         raise LinkError(f"{failure} Tried {' and '.join(map(str, bauds))} baud.")
 
     def _get(self, layout: str, function: Function, *words: int) -> tuple[Any, ...]:
