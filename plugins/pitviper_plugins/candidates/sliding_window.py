@@ -19,7 +19,7 @@ class SlidingWindow(Candidate):
 
     name = "sliding-window"
 
-    min_height: Adjustable[float] = Field(default=48, ge=4, le=10_000)
+    min_height: Adjustable[float] = Field(default=50, ge=4, le=10_000)
     """The shortest person to look for, in pixels. Halving it takes four times as long."""
     max_height: Adjustable[float | None] = Field(default=None, ge=4, le=100_000)
     """The tallest person to look for. By default, the tallest who fits the frame."""

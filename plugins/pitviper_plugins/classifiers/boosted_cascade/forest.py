@@ -56,12 +56,16 @@ class Forest:
         kind = view.window, view.values.dtype
         if kind not in self._prepared:
             self._check(prod(view.window))
-            cells = np.array(np.unravel_index(self.features.ravel(), view.window), np.uint32)
             thresholds = self.thresholds
             if view.values.dtype == np.uint8:
                 thresholds = np.ceil(thresholds).clip(0, 256).astype(np.uint16)
-            self._prepared[kind] = Trees(cells, thresholds, self.leaves, self.trace)
+            self._prepared[kind] = Trees(
+                self.cells(view.window), thresholds, self.leaves, self.trace
+            )
         return self._prepared[kind]
+
+    def cells(self, window: tuple[int, int, int]) -> Array:
+        return np.array(np.unravel_index(self.features.ravel(), window), np.uint32)
 
     def _check(self, width: int) -> None:
         if width != self.width:

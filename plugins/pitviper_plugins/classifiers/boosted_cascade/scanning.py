@@ -4,6 +4,8 @@ A tree's nodes are numbered from the root, level by level. A value at or above a
 goes right. A window is rejected as soon as its running score is below the trace.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy import uint32, uint64
 
@@ -17,14 +19,22 @@ _SPARSE_SHARE = 24
 
 
 @kernel(inline="always")
-def leaf(values: Array, origin: int, offsets: Array, thresholds: Array, tree: int) -> int:
-    """The leaf that the window at `origin` reaches in a tree."""
+def output(
+    values: Array, origin: Any, offsets: Array, thresholds: Array, leaves: Array, tree: Any
+) -> Any:
+    """What a tree adds to the score of the window at `origin`."""
     nodes = uint64(offsets.shape[1])
+    if nodes == 3:
+        # Both branches are read, so that no load waits for another and no jump is guessed.
+        right = uint64(values[origin + offsets[tree, 0]] >= thresholds[tree, 0])
+        low = uint64(values[origin + offsets[tree, 1]] >= thresholds[tree, 1])
+        high = uint64(values[origin + offsets[tree, 2]] >= thresholds[tree, 2])
+        return leaves[tree, right + right + (high & right | low & (right ^ uint64(1)))]
     node = uint64(0)
     while node < nodes:
-        value = values[uint64(origin) + uint64(offsets[tree, node])]
-        node = uint64(2) * node + uint64(1) + uint64(value >= thresholds[tree, node])
-    return int(node - nodes)
+        right = uint64(values[origin + offsets[tree, node]] >= thresholds[tree, node])
+        node += node + uint64(1) + right
+    return leaves[tree, node - nodes]
 
 
 @kernel(_nrt=False)
@@ -38,37 +48,23 @@ def sift(
     scores: Array,
 ) -> int:
     """Run trees on the windows at `origins`. Move those that pass to the front, and count them."""
-    alive = uint64(len(origins))
-    for tree in range(len(trace)):
-        kept, least = uint64(0), trace[tree]
-        if offsets.shape[1] == 3:
-            # Both branches are read, so that no load waits for another and no jump is guessed.
-            a, b, c = offsets[tree, 0], offsets[tree, 1], offsets[tree, 2]
-            at_a, at_b, at_c = thresholds[tree, 0], thresholds[tree, 1], thresholds[tree, 2]
-            outputs = leaves[tree]
-            for window in range(alive):
-                origin = uint64(origins[window])
-                low, high = values[origin + b] >= at_b, values[origin + c] >= at_c
-                right = uint64(values[origin + a] >= at_a)
-                reached = right * (uint64(2) + uint64(high)) + (right ^ uint64(1)) * uint64(low)
-                score = scores[window] + outputs[reached]
-                origins[kept], scores[kept] = origin, score
-                kept += uint64(score >= least)
-        else:
-            for window in range(alive):
-                origin = uint64(origins[window])
-                reached = uint64(leaf(values, origin, offsets, thresholds, tree))
-                score = scores[window] + leaves[tree, reached]
-                origins[kept], scores[kept] = origin, score
-                kept += uint64(score >= least)
-        alive = kept
-        if not alive:
-            break
+    alive, first, trees = uint64(len(origins)), uint64(0), uint64(len(trace))
+    while alive and first < trees:
+        # The longer windows have lasted, the less often is the list worth compacting.
+        kept, last = uint64(0), min(first + uint64(4) + (first >> uint64(3)), trees)
+        for window in range(alive):
+            origin, score, passes = uint64(origins[window]), scores[window], True
+            for tree in range(first, last):
+                score += output(values, origin, offsets, thresholds, leaves, tree)
+                passes &= score >= trace[tree]
+            origins[kept], scores[kept] = origin, score
+            kept += uint64(passes)
+        alive, first = kept, last
     return int(alive)
 
 
 @kernel(_nrt=False)
-def _add_tree(
+def add_tree(
     values: Array, offsets: Array, thresholds: Array, leaves: Array, least: float, scores: Array
 ) -> None:
     """One tree of depth 2 on consecutive windows, in vectors. Rejection is minus infinity."""
@@ -133,13 +129,13 @@ def scan_planes(
             done = 0
             while done < dense_trees and _count_alive(block) * _SPARSE_SHARE > len(block):
                 for t in range(done, done + _DENSE_ROUND):
-                    _add_tree(planes, offsets[t], thresholds[t], leaves[t], trace[t], block)
+                    add_tree(planes, offsets[t], thresholds[t], leaves[t], trace[t], block)
                 done += _DENSE_ROUND
             alive = uint64(0)
             for x in range(len(block)):
-                score = block[x]
-                origins[alive], scores[alive] = x, score
-                alive += uint64(score > -np.inf)
+                if block[x] > -np.inf:
+                    origins[alive], scores[alive] = x, block[x]
+                    alive += uint64(1)
             rest = offsets[done:], thresholds[done:], leaves[done:], trace[done:]
             for survivor in range(sift(planes, *rest, origins[:alive], scores[:alive])):
                 row, column = divmod(start + origins[survivor], width)

@@ -12,7 +12,7 @@ from pitviper import Frame
 from pitviper.planes import PlaneView
 from pitviper.types import Array
 from pitviper_plugins.features.acf.channels import GRADIENT_CHANNELS, MARGIN, aggregate
-from pitviper_plugins.features.acf.resampling import resample
+from pitviper_plugins.features.acf.resampling import resample, resample_levels
 
 if TYPE_CHECKING:
     from pitviper_plugins.features.acf import AggregateChannels
@@ -24,6 +24,8 @@ Patch = tuple[int, int, int, int]
 _OCTAVES: WeakKeyDictionary[Frame, dict[tuple[Colours, int], Array]] = WeakKeyDictionary()
 _SPARE_CELLS = 2
 _CONTRAST = 0.75
+_LEAST_BLUR = 0.25
+"""What linear interpolation blurs by halfway between two cells, and so what every phase gets."""
 
 
 def fill(view: PlaneView, feature: "AggregateChannels") -> None:
@@ -40,19 +42,19 @@ def fill(view: PlaneView, feature: "AggregateChannels") -> None:
     extents = grid.extents(feature.window) / exact_strides[:, None]
     spare = np.array([-_SPARE_CELLS, -_SPARE_CELLS, _SPARE_CELLS + 1, _SPARE_CELLS + 1])
     patches = (np.floor(extents).astype(int) + spare).tolist()
-    firsts = (extents[:, :2] + steps[:, None] / 2).tolist()
+    blurs = np.maximum(feature.cell_blur * steps**2, _LEAST_BLUR)
+    placings = np.column_stack([extents[:, :2] + steps[:, None] / 2, steps, blurs])
     gains = np.ones((len(steps), view.window[0]))
     gains[:, -GRADIENT_CHANNELS:] = steps[:, None] ** feature.power_law
-    for levels, stride, patch in _neighbours(exact_strides.tolist(), patches):
+    for run, stride, patch in _neighbours(exact_strides.tolist(), patches):
         source = _channels(grid.frame, feature, stride, patch)
-        for level in levels:
-            (x, y), step = firsts[level], float(steps[level])
-            blur = max(feature.cell_blur * step**2, 0.25)
-            planes = view.planes(level)
-            resample(source, x - patch[0], y - patch[1], step, blur, gains[level], planes)
+        placings[run, :2] -= patch[:2]
+        resample_levels(
+            source, placings[run], gains[run], view.values, view.starts[run], view.sizes[run]
+        )
 
 
-def _neighbours(strides: list[float], patches: list[Patch]) -> Iterator[tuple[range, float, Patch]]:
+def _neighbours(strides: list[float], patches: list[Patch]) -> Iterator[tuple[slice, float, Patch]]:
     """Runs of levels that share an exact scale and overlap, with the patch that holds them all."""
     start = 0
     while start < len(strides):
@@ -64,7 +66,7 @@ def _neighbours(strides: list[float], patches: list[Patch]) -> Iterator[tuple[ra
                 break
             left, top, right, bottom = min(left, x1), min(top, y1), max(right, x2), max(bottom, y2)
             stop += 1
-        yield range(start, stop), strides[start], (left, top, right, bottom)
+        yield slice(start, stop), strides[start], (left, top, right, bottom)
         start = stop
 
 
@@ -102,7 +104,7 @@ def _octave(frame: Frame, colours: Colours, halvings: int) -> Array:
     known = _OCTAVES.setdefault(frame, {})
     if (colours, halvings) not in known:
         if halvings:
-            planes = np.stack([_halved(plane) for plane in _octave(frame, colours, halvings - 1)])
+            planes = np.array([_halved(plane) for plane in _octave(frame, colours, halvings - 1)])
         else:
             planes = np.require(colours(frame), requirements="CW")
         known[colours, halvings] = planes

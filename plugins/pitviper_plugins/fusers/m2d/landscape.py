@@ -1,0 +1,161 @@
+"""One cascade's response over position and scale, worked out only where it is asked for."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy import float32, uint64
+
+from pitviper.kernels import kernel
+from pitviper.planes import PlaneView
+from pitviper.types import Array, Indices
+from pitviper_plugins.classifiers.boosted_cascade.forest import Forest, Trees
+from pitviper_plugins.classifiers.boosted_cascade.scanning import add_tree, output, place
+
+_SAME_SCALE = 0.3
+"""A level answers for heights within this many octaves of its own."""
+_TABLES: dict[object, tuple[Array, Array, Array, Array]] = {}
+_MOST_TABLES = 4
+LANES = 16
+_CLIMBS = 6
+_MOVES = np.array(
+    [(across, down, 0) for across in (-1, 0, 1) for down in (-1, 0, 1)]
+    + [(0, end * round(0.7 * up), up) for up in (-4, -2, -1, 1, 2, 4) for end in (-1, 0, 1)]
+)
+"""Steps in columns, rows and levels. A change of scale keeps the head, the middle or the feet."""
+
+
+class Landscape(NamedTuple):
+    """A cascade with the planes of one frame. A window is a level, a row and a column."""
+
+    values: Array
+    thresholds: Array
+    leaves: Array
+    trace: Array
+    offsets: Array
+    """(L, trees, nodes) where each node's value lies from a window of each level."""
+    layout: Indices
+    """(L, 5) rows, columns, the first window's index, its place in `values`, the planes' width."""
+    geometry: Array
+    """(L, 5) x and y of the first window's centre, windows per pixel, a box's width and height."""
+    levels: Indices
+    """For each level of the search space, the level here of about that height, or -1."""
+    horizon: int
+    """How many of the trees make up a response."""
+    known: Array
+    """Each window's response, or 0 until it has been asked for."""
+
+
+def landscape(forest: Forest, view: PlaneView, heights: Array, horizon: int | None) -> Landscape:
+    """`heights` are those of the search space's levels."""
+    grid, trees = view.regions, forest.on(view)
+    # Frames of one size have the same tables.
+    key = forest, view.window, grid.firsts.tobytes(), view.sizes.tobytes(), heights.tobytes()
+    if (tables := _TABLES.get(key)) is None:
+        if len(_TABLES) >= _MOST_TABLES:
+            _TABLES.clear()
+        tables = _TABLES[key] = _tables(trees, view, heights)
+    horizon = min(horizon or len(trees.trace), len(trees.trace))
+    return Landscape(view.values, *trees[1:], *tables, horizon, np.zeros(len(grid), float32))
+
+
+def _tables(trees: Trees, view: PlaneView, heights: Array) -> tuple[Array, Array, Array, Array]:
+    grid = view.regions
+    offsets = np.empty((len(view.sizes), *trees.thresholds.shape), np.uint32)
+    for level, (height, width) in enumerate(view.sizes.tolist()):
+        place(trees.cells, height, width, offsets[level].reshape(-1))
+    own = grid.strides * grid.span
+    apart = np.abs(np.log2(heights[:, None] / own))
+    return (
+        offsets,
+        np.column_stack([grid.shapes, grid.starts[:-1], view.starts[:-1], view.sizes[:, 1]]),
+        np.column_stack([grid.firsts, 1 / grid.strides, own * grid.aspect, own]).astype(float32),
+        np.where(apart.min(axis=1) <= _SAME_SCALE, apart.argmin(axis=1), -1),
+    )
+
+
+@kernel(_nrt=False, forceinline=True)
+def run_cascade(
+    land: Landscape, count: int, level: int, row: int, column: int
+) -> tuple[int, float]:
+    """How many of the first `count` trees a window passes, and its score if that is all of them."""
+    origin = uint64(land.layout[level, 3] + row * land.layout[level, 4] + column)
+    offsets, trees = land.offsets[level], uint64(count)
+    score, passed, alive, first = float32(0), 0, True, uint64(0)
+    while alive and first < trees:
+        # Trees go four at a time, so that their loads overlap and fewer jumps are guessed.
+        for tree in range(first, min(first + uint64(4), trees)):
+            score += output(land.values, origin, offsets, land.thresholds, land.leaves, tree)
+            alive &= score >= land.trace[tree]
+            passed += alive
+        first += uint64(4)
+    return passed, score
+
+
+@kernel(_nrt=False, forceinline=True)
+def respond(land: Landscape, level: int, row: int, column: int) -> float:
+    """The number of trees passed, plus a fraction that grows with the score."""
+    index = uint64(land.layout[level, 2] + row * land.layout[level, 1] + column)
+    if land.known[index] == 0:
+        passed, score = run_cascade(land, land.horizon, level, row, column)
+        land.known[index] = float32(passed) + float32(0.5) + score / (abs(score) * 2.02 + 16)
+    return land.known[index]
+
+
+@kernel(_nrt=False, forceinline=True)
+def nearest(land: Landscape, level: int, x: float, y: float) -> tuple[int, int]:
+    """The row and column of the level's window that is nearest to a point."""
+    per_pixel = land.geometry[level, 2]
+    row = int((y - land.geometry[level, 1]) * per_pixel + float32(0.5))
+    column = int((x - land.geometry[level, 0]) * per_pixel + float32(0.5))
+    return (
+        min(max(row, 0), land.layout[level, 0] - 1),
+        min(max(column, 0), land.layout[level, 1] - 1),
+    )
+
+
+@kernel(_nrt=False, forceinline=True)
+def centre(land: Landscape, level: int, row: int, column: int) -> tuple[float, float]:
+    x, y, per_pixel = land.geometry[level, 0], land.geometry[level, 1], land.geometry[level, 2]
+    return float32(x + column / per_pixel), float32(y + row / per_pixel)
+
+
+@kernel(_nrt=False)
+def glance(land: Landscape, trees: int, level: int, row: int, room: Array) -> None:
+    """Score a whole row by its first trees, in vectors. They must be of depth 2."""
+    planes = land.values[land.layout[level, 3] + row * land.layout[level, 4] :]
+    rows, columns, width = land.layout[level, 0], land.layout[level, 1], land.layout[level, 4]
+    # Running on into the next row spares the loop its scalar tail.
+    scores = room[: min(-(-columns // LANES) * LANES, (rows - 1 - row) * width + columns)]
+    for column in range(len(scores)):
+        scores[column] = 0
+    for t in range(trees):
+        offsets = land.offsets[level, t]
+        add_tree(planes, offsets, land.thresholds[t], land.leaves[t], land.trace[t], scores)
+
+
+@kernel(_nrt=False)
+def inspect(land: Landscape, scale: int, x: float, y: float, climb: bool, verdict: Array) -> None:
+    """Write the centre, width, height, share of trees passed and score of the window at a point,
+    or, with `climb`, of the peak that it leads to."""
+    verdict[:] = 0
+    level = land.levels[scale]
+    if level < 0:
+        return
+    row, column = nearest(land, level, x, y)
+    best = respond(land, level, row, column)
+    for _ in range(_CLIMBS * climb):
+        x, y = centre(land, level, row, column)
+        start, before, stride = level, best, 1 / land.geometry[level, 2]
+        for move in range(len(_MOVES)):
+            across, down, up = _MOVES[move, 0], _MOVES[move, 1], _MOVES[move, 2]
+            other = min(max(start + up, 0), len(land.layout) - 1)
+            at = nearest(land, other, float32(x + across * stride), float32(y + down * stride))
+            response = respond(land, other, at[0], at[1])
+            if response > best:
+                best, level, (row, column) = response, other, at
+        if best == before:
+            break
+    passed, verdict[5] = run_cascade(land, len(land.trace), level, row, column)
+    verdict[0], verdict[1] = centre(land, level, row, column)
+    verdict[2], verdict[3] = land.geometry[level, 3], land.geometry[level, 4]
+    verdict[4] = passed / len(land.trace)
