@@ -47,7 +47,9 @@ def test_one_small_person_on_an_empty_ground_is_a_working_camera_at_any_depth():
 
 def test_trust_falls_as_noise_grows():
     frame = rigs.frames()["thermal"]
-    trusts = [assess(Frame(Degradation("thermal", "noise", n).spoil(frame))).trust for n in (5, 120)]
+    trusts = [
+        assess(Frame(Degradation("thermal", "noise", n).spoil(frame))).trust for n in (5, 120)
+    ]
     assert 1 == trusts[0] > trusts[1] > 0
 
 

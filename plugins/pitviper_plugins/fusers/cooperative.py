@@ -16,11 +16,13 @@ from pitviper.interfaces import Fuser
 from pitviper.pipeline import Pipeline
 from pitviper.plugin import Plugin
 from pitviper.registration.view import is_partial, sees
-from pitviper.types import BANDS, Array, Band, Boxes, Indices, Scores
-from pitviper_plugins.fusers.matching import match, scan
+from pitviper.types import BANDS, Array, Band, Boxes, Indices
+from pitviper_plugins.fusers.matching import likeness, match, scan
 
 _FLOOR = 0.001
-_OVERLAP = 0.5
+_OVERLAP, _CLOSE_BY = 0.5, 0.3
+_BOX_ERROR = 0.08
+"""How far a detector's box is off, as a share of its height."""
 _CLEAR_TRUST = 0.9
 _DOUBTFUL = (0.15, 0.97)
 """Outside these scores, a second opinion would seldom change what a box is taken for."""
@@ -99,23 +101,20 @@ class Cooperative(Fuser):
         answers = other.detector.near(frame, people.xyxy[asked], _FLOOR)
         # Better boxes choose first, so a second box on one person gains nothing from that person.
         partners = match(people.xyxy[: asked.max() + 1], answers.xyxy, self.tolerance, _OVERLAP)
-        scores = scores.copy()
-        scores[asked] = self._weigh(people[asked], answers, partners[asked], leader, other)
-        return Detections(people.xyxy, scores)
+        checked = self._weigh(people[asked], answers, partners[asked], leader, other)
+        xyxy, scores = people.xyxy.copy(), scores.copy()
+        xyxy[asked], scores[asked] = checked.xyxy, checked.confidence
+        return Detections(xyxy, scores)
 
     def _merge(self, people: Detections, leader: _View, other: _View) -> Detections:
         """Scan the other band too, and join what the two found."""
         others, weight = scan(other.detector, other.frame, _FLOOR), other.worth / leader.worth
         partners = match(people.xyxy, others.xyxy, self.tolerance, _OVERLAP)
-        scores = self._weigh(people, others, partners, leader, other)
-        xyxy, joined = people.xyxy.copy(), partners >= 0
-        theirs = others[partners[joined]]
-        scores[joined] = np.maximum(scores[joined], weight * theirs.confidence)
-        if other.frame.band == "thermal":
-            xyxy[joined] = theirs.xyxy
+        joint = self._weigh(people, others, partners, leader, other)
+        scores = np.maximum(joint.confidence, weight * np.append(others.confidence, 0)[partners])
         rest = others[np.setdiff1d(np.arange(len(others)), partners)]
         alone = rest.confidence * np.where(sees(leader.frame, rest.xyxy), weight, 1)
-        return Detections(np.vstack([xyxy, rest.xyxy]), np.append(scores, alone))
+        return Detections(np.vstack([joint.xyxy, rest.xyxy]), np.append(scores, alone))
 
     def _weigh(
         self,
@@ -124,12 +123,26 @@ class Cooperative(Fuser):
         partners: Indices,
         leader: _View,
         other: _View,
-    ) -> Scores:
-        """The scores of the leader's `people`, given their partners among the other's `answers`."""
-        replies = np.append(answers.confidence, 0)[partners]
+    ) -> Detections:
+        """The leader's `people` in the light of their partners among the other's `answers`."""
+        # Someone else close by, as in a crowd, speaks neither for a box nor against it.
+        close = likeness(people.xyxy, answers.xyxy, self.tolerance) >= _CLOSE_BY
+        excuse = np.minimum((close * answers.confidence).max(axis=1, initial=0), self.neutral)
+        replies = np.maximum(np.append(answers.confidence, 0)[partners], excuse)
         evidence = other.worth / leader.worth * (_log_odds(replies) - _log_odds(self.neutral))
         against = self.veto * other.trust * _legibility(other.frame, people.xyxy)
-        return 1 / (1 + np.exp(-_log_odds(people.confidence) - np.maximum(evidence, -against)))
+        odds = _log_odds(people.confidence) + np.maximum(evidence, -against)
+        xyxy, joined = people.xyxy.copy(), partners >= 0
+        found = {leader.frame.band: people[joined], other.frame.band: answers[partners[joined]]}
+        xyxy[joined] = self._blend(found["thermal"], found["visible"])
+        return Detections(xyxy, 1 / (1 + np.exp(-odds)))
+
+    def _blend(self, thermal: Detections, visible: Detections) -> Boxes:
+        """Each pair's mean box. Misregistration makes a small person's visible box worth little."""
+        blur = (self.tolerance / (_BOX_ERROR * boxes.heights(thermal.xyxy))) ** 2
+        say = visible.confidence / (1 + blur)
+        share = say / (say + thermal.confidence)
+        return thermal.xyxy + share[:, None] * (visible.xyxy - thermal.xyxy)
 
 
 def _log_odds(chance: Array | float) -> Array:

@@ -8,6 +8,7 @@ from tests import rigs
 from tests.rigs import Scripted
 
 PERSON, OTHER_PERSON = (74, 10, 26, 62), (126, 84, 28, 68)  # as in `rigs.frames`
+SHIFTED = ("thermal", 0), ("visible", 8)
 
 
 @parametrize_with_checks([Cooperative()])
@@ -30,7 +31,7 @@ def test_a_box_gains_if_the_other_band_agrees_and_loses_if_it_sees_nobody(shift)
     visible = Scripted("visible", (74 + shift, 10 - shift, 26, 62, 0.8))
     people = fuse(thermal, visible, visible_weight=0.5, neutral=0.2, veto=1)
     assert odds(people.confidence) == pytest.approx([16**0.5, odds(0.6) / np.e])
-    assert people.xyxy[0].tolist() == [74, 10, 100, 72]
+    assert people.xyxy[0] == pytest.approx([74, 10, 100, 72], abs=shift / 3)
     assert (thermal.scans, visible.scans) == (1, 0)
 
 
@@ -43,7 +44,15 @@ def test_darkness_in_a_box_is_no_evidence():
 
 def test_a_second_box_on_one_person_gains_nothing():
     thermal = Scripted("thermal", (*PERSON, 0.99), (80, 10, 26, 62, 0.5))
-    assert fuse(thermal, Scripted("visible", (*PERSON, 0.9))).confidence[1] < 0.5
+    assert fuse(thermal, Scripted("visible", (*PERSON, 0.9))).confidence[1] == pytest.approx(0.5)
+
+
+def test_the_visible_box_counts_for_a_tall_person_and_hardly_for_a_small_one():
+    def moved(height):
+        thermal, visible = (Scripted(b, (x, 0, 0.4 * height, height, 0.6)) for b, x in SHIFTED)
+        return fuse(thermal, visible).xyxy[0, 0]
+
+    assert 0 < moved(30) < 1 < 3.5 < moved(400) < 4
 
 
 def test_only_the_most_doubtful_boxes_are_checked():
