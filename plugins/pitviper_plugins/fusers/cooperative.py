@@ -47,7 +47,7 @@ class Cooperative(Fuser):
 
     visible_weight: float = Field(default=0.4, gt=0, le=100)
     """The worth of a clear visible frame against a clear thermal one. Over 1, it leads."""
-    checks: float = Field(default=16, ge=0, le=10_000)
+    checks: float = Field(default=12, ge=0, le=10_000)
     """At most this many boxes for each megapixel, or else three, are checked in the other band."""
     neutral: float = Field(default=0.05, gt=0, lt=1)
     """The score in the other band that speaks neither for nor against a box."""

@@ -16,7 +16,7 @@ MOST_BOXES = 2000
 def scan(detector: Pipeline, frame: Frame, floor: float) -> Detections:
     """The people in the part of the frame that its camera saw, best first."""
     people = detector.run(frame, floor)
-    return people[sees(frame, people.xyxy)][:MOST_BOXES]
+    return people[np.flatnonzero(sees(frame, people.xyxy))[:MOST_BOXES]]
 
 
 def likeness(first: Boxes, second: Boxes, tolerance: float) -> Array:
