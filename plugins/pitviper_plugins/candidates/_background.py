@@ -20,8 +20,10 @@ _SLIP = 0.35
 _FAINTEST_EDGE = 4.5
 """Grey levels a pixel. It matters only where compression has removed the noise."""
 _UNREST_SHARE = 0.7
+"""Unrest is a pixel's usual change. This puts it on the scale of the frame's median noise."""
 _PREVIEW_PIXELS = 2**25
 _CLEAR = 1.3
+"""A contour counts from this many times the threshold."""
 _NEARBY = np.ones((5, 5), np.uint8)
 _SPECK = 8
 _MOST_PARTS = 1000
@@ -77,7 +79,7 @@ class Comparison:
         if not (saliency := self.saliency[inside]).size:
             return 0.0
         steps = cv2.morphologyEx(self.expected[inside], cv2.MORPH_GRADIENT, _NEARBY)
-        least = cv2.max(0.8 * _SLIP * steps, _CLEAR * self.threshold[inside])
+        least = np.maximum(0.8 * _SLIP * steps, _CLEAR * self.threshold[inside])
         return float(saliency.max(where=saliency > least, initial=0))
 
     def lay_ghosts(self) -> None:

@@ -43,6 +43,8 @@ _CLARITY, _FAINT, _MIRRORED = 1.45, 0.2, 0.35
 and as a share of that of someone just above, whose reflection it may be."""
 _BOTH = 2.5
 """A poor fit must be distinct, and a faint figure must fit well: their log-odds add up to this."""
+_LIMB, _SPINE = 0.15, 0.8
+"""A figure that gains less than this beside a better one needs this share of its spine filled."""
 _BULK = (32, 14)
 """The width and height of a patch that people do not fill without gaps."""
 _MOST_FIGURES = 2000
@@ -112,6 +114,7 @@ def _figures(blob: Blob) -> tuple[Boxes, Scores]:
         xyxy, gains = np.concatenate([xyxy, more]), np.concatenate([gains, more_gains])
     fit = 12 * (gains - _SURE)
     if len(xyxy) > 1:
+        fit = np.where(_limbs(blob.cover, xyxy, gains), np.minimum(fit, -0.5), fit)
         fit = np.where(_in_bulk(blob.cover, xyxy), np.minimum(fit, -1), fit)
     return xyxy, fit
 
@@ -145,6 +148,17 @@ def _arranged(values: Array, price: float) -> tuple[Boxes, Array]:
     wide = _ASPECT * half
     xyxy = np.column_stack([across - wide, down - half, across + wide, down + half])
     return xyxy, gains[gains > 0] / _AREA
+
+
+def _limbs(cover: Array, xyxy: Boxes, gains: Array) -> Array:
+    """Which figures are more likely the outstretched leg or umbrella of a better one."""
+    touching = (boxes.overlaps(xyxy, xyxy) > 0) & (gains[:, None] < gains)
+    limbs = touching.any(axis=1) & (gains < _LIMB)
+    for index in np.flatnonzero(limbs):
+        spine = cover[slices(xyxy[index], -0.3 * (xyxy[index, 2] - xyxy[index, 0]))]
+        covered = np.count_nonzero(spine.max(axis=1, initial=0) > 0.5)
+        limbs[index] = covered < _SPINE * (xyxy[index, 3] - xyxy[index, 1])
+    return limbs
 
 
 def _in_bulk(cover: Array, xyxy: Boxes) -> Array:

@@ -37,6 +37,13 @@ def test_a_knot_of_people_is_counted(detector):
     assert are_at(detector.detect(shoot(scene, 0)), *places)
 
 
+def test_a_long_stride_is_one_person(detector):
+    scene = paint(YARD, 60, 70, 34)
+    for foot in (46, 86), (74, 86):
+        cv2.line(scene, (60, 70), foot, 170, 4)
+    assert are_at(detector.detect(shoot(scene, 0)), (60, 70))
+
+
 def test_a_car_and_a_dog_are_not_people(detector):
     scene = paint(YARD, 115, 90)
     cv2.ellipse(scene, ((45, 50), (70, 30), 0), 160, cv2.FILLED)
