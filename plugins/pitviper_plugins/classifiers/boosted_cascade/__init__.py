@@ -106,7 +106,7 @@ class BoostedCascade(Classifier):
     def _grow(self, people: Matrix, others: list[Matrix], trees: int, seed: int) -> None:
         from pitviper_plugins.classifiers.boosted_cascade.boosting import boost
 
-        people, *others = (np.require(part, np.float32, "CW") for part in (people, *others))
+        people, *others = (np.require(part, np.float32, ["C", "W"]) for part in (people, *others))
         others = [part for part in others if len(part)]
         if not len(people) or not others:
             raise PitviperError("boosted-cascade needs both people and background to learn from.")

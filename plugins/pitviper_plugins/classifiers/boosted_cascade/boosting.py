@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -53,7 +53,7 @@ def boost(
 
 
 def _quantised(parts: Sequence[Matrix]) -> tuple[Array, Array, Array]:
-    """(D, N) levels, and each feature's lowest edge and step. Bytes keep their own values."""
+    """(D, N) levels, and each feature's lowest edge and step."""
     lows = np.min([part.min(axis=0) for part in parts], axis=0)
     highs = np.max([part.max(axis=0) for part in parts], axis=0)
     steps = np.where(highs > lows, (highs - lows) / (splitting.LEVELS - 1), 1).astype(np.float32)
@@ -67,7 +67,7 @@ def _quantised(parts: Sequence[Matrix]) -> tuple[Array, Array, Array]:
 
 
 def _split(
-    pool: Executor, columns: Array, features: Indices, *layer: Array | int
+    pool: Executor, columns: Array, features: Indices, *layer: Any
 ) -> tuple[Indices, Indices]:
     """Each node's best feature and level. How the features are shared out changes nothing."""
     mine, *theirs = np.array_split(features, min(thread_count(), -(-len(features) // 16)))

@@ -37,7 +37,7 @@ class Forest:
         from pitviper_plugins.classifiers.boosted_cascade.scanning import sift
 
         self._check(rows.shape[1])
-        values = np.require(rows, np.float32, "CW").reshape(-1)
+        values = np.require(rows, np.float32, ["C", "W"]).reshape(-1)
         origins = np.arange(len(rows)) * self.width
         running = np.zeros(len(rows), np.float32)
         offsets = self.features.view(np.uint32)
@@ -59,13 +59,9 @@ class Forest:
             thresholds = self.thresholds
             if view.values.dtype == np.uint8:
                 thresholds = np.ceil(thresholds).clip(0, 256).astype(np.uint16)
-            self._prepared[kind] = Trees(
-                self.cells(view.window), thresholds, self.leaves, self.trace
-            )
+            cells = np.array(np.unravel_index(self.features.ravel(), view.window), np.uint32)
+            self._prepared[kind] = Trees(cells, thresholds, self.leaves, self.trace)
         return self._prepared[kind]
-
-    def cells(self, window: tuple[int, int, int]) -> Array:
-        return np.array(np.unravel_index(self.features.ravel(), window), np.uint32)
 
     def _check(self, width: int) -> None:
         if width != self.width:

@@ -89,9 +89,9 @@ def _count_alive(scores: Array) -> int:
 @kernel(_nrt=False)
 def place(cells: Array, height: int, width: int, offsets: Array) -> None:
     """Where in planes of this size each node's channel, row and column lie from a window."""
-    channels, rows, columns, flat = cells[0], cells[1], cells[2], offsets
-    for node in range(len(flat)):
-        flat[node] = (channels[node] * height + rows[node]) * width + columns[node]
+    channels, rows, columns = cells[0], cells[1], cells[2]
+    for node in range(len(offsets)):
+        offsets[node] = (channels[node] * height + rows[node]) * width + columns[node]
 
 
 @kernel

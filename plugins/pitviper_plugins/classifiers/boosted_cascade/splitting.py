@@ -39,9 +39,8 @@ def best_splits(
         for entry in range(len(histogram)):
             histogram[entry] = 0
         for sample in range(len(samples)):
-            histogram[uint64(slots[sample]) * uint64(LEVELS) + column[samples[sample]]] += weights[
-                sample
-            ]
+            bucket = uint64(slots[sample]) * uint64(LEVELS) + column[samples[sample]]
+            histogram[bucket] += weights[sample]
         for node in range(nodes):
             others = histogram[2 * node * LEVELS :]
             people = histogram[(2 * node + 1) * LEVELS :]

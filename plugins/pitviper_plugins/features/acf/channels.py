@@ -79,7 +79,7 @@ def _normalise(
 
 
 @kernel(inline="always")
-def _share(magnitude: int, off_axis: int) -> int:
+def _share(magnitude: int, off_axis: int) -> int16:
     """A bin's share of a gradient whose component across the bin is half of `off_axis`.
 
     1 - 2 |sin(angle)| falls from 1 to 0 over 30°, within 0.02 of a straight line, so no angle

@@ -55,17 +55,18 @@ def fill(view: PlaneView, feature: "AggregateChannels") -> None:
 
 
 def _neighbours(strides: list[float], patches: list[Patch]) -> Iterator[tuple[slice, float, Patch]]:
-    """Runs of levels that share an exact scale and overlap, with the patch that holds them all."""
+    """Runs of levels of one exact scale that are cheaper to do together, with their joint patch."""
     start = 0
     while start < len(strides):
         left, top, right, bottom = patches[start]
         stop = start + 1
         while stop < len(strides) and strides[stop] == strides[start]:
             x1, y1, x2, y2 = patches[stop]
-            if not (left <= (x1 + x2) / 2 <= right and top <= (y1 + y2) / 2 <= bottom):
+            apart = (right - left) * (bottom - top) + (x2 - x1) * (y2 - y1)
+            x1, y1, x2, y2 = min(left, x1), min(top, y1), max(right, x2), max(bottom, y2)
+            if (x2 - x1) * (y2 - y1) > apart:
                 break
-            left, top, right, bottom = min(left, x1), min(top, y1), max(right, x2), max(bottom, y2)
-            stop += 1
+            left, top, right, bottom, stop = x1, y1, x2, y2, stop + 1
         yield slice(start, stop), strides[start], (left, top, right, bottom)
         start = stop
 
@@ -106,7 +107,7 @@ def _octave(frame: Frame, colours: Colours, halvings: int) -> Array:
         if halvings:
             planes = np.array([_halved(plane) for plane in _octave(frame, colours, halvings - 1)])
         else:
-            planes = np.require(colours(frame), requirements="CW")
+            planes = np.require(colours(frame), requirements=["C", "W"])
         known[colours, halvings] = planes
     return known[colours, halvings]
 

@@ -56,7 +56,7 @@ class M2d(Fuser):
     """s: the pull towards the nearest non-dominated particle."""
     neighbourhood: float = Field(default=1, gt=0, le=1)
     """After a contraction, the next must come within this share of the last one's distance."""
-    midpoints: tuple[Sigma, Sigma] = (0.9, 0.9)
+    midpoints: tuple[Sigma, Sigma] = (0.5, 0.0)
     """The σ_ref at the middle of the sigmoid of f₁, and of f₂ (Fig. 5). Past them, f₁ must pass
     most of its trees, and f₂ need not."""
     steepness: float = Field(default=20, ge=0.1, le=200)
@@ -103,7 +103,8 @@ class M2d(Fuser):
         x, y, level = trail.transpose(1, 0, 2)[:, np.isfinite(trail[:, 0])]
         shades = (255 * level / len(lead.view.sizes)).astype(np.uint8)
         colours = cv2.applyColorMap(shades[None], cv2.COLORMAP_PLASMA)[0, :, ::-1]
-        picture[y.astype(int), x.astype(int)] = colours
+        rows, columns = np.minimum([y, x], np.array(picture.shape)[:2, None] - 1).astype(int)
+        picture[rows, columns] = colours
         return {"m2d-swarm": picture}
 
     def scenes(self, detectors: Mapping[str, Pipeline], frames: Frames) -> list[Scene | None]:
@@ -118,7 +119,7 @@ class M2d(Fuser):
 
     def search(self, scenes: Sequence[Scene | None], trail: Array | None = None) -> Detections:
         """The scan alone, on pyramids that `scenes` made."""
-        from pitviper_plugins.fusers.m2d import swarm
+        from pitviper_plugins.fusers.m2d import algorithms, swarm
         from pitviper_plugins.fusers.m2d.landscape import landscape
 
         present = [scene for scene in scenes if scene]
@@ -150,17 +151,18 @@ class M2d(Fuser):
             limits = np.array([frame.width - 1, frame.height - 1, len(heights) - 1], np.float32)
             trail = np.empty((0, 3, 0), np.float32) if trail is None else trail
             seed = self.seed * 2**31 + frame.index
-            found = swarm.search(lands[0], lands[1], limits, rules, seed, trail)
+            found = algorithms.search(lands[0], lands[1], limits, rules, seed, trail)
         return self._people(found, present)
 
     def _people(self, found: Array, scenes: Sequence[Scene]) -> Detections:
         """Each cascade that passed is a witness, with its calibrated score."""
-        frame, passed = scenes[0].view.regions.frame, found[:, :, 4]
-        chosen = found[np.arange(len(found)), passed.argmax(axis=1)]
-        xyxy = boxes.from_centres(chosen[:, :2], chosen[:, 2:4])
+        if not len(found):
+            return Detections()
+        frame, passed = scenes[0].view.regions.frame, found[:, :, 4] == 1
+        xyxy = np.where(passed[:, :1], found[:, 0, :4], found[:, 1, :4])
         doubt = np.ones(len(found))
         for column, (detector, _, view) in enumerate(scenes):
-            witness = (passed[:, column] == 1) & sees(view.regions.frame, xyxy)
+            witness = passed[:, column] & sees(view.regions.frame, xyxy)
             doubt *= 1 - witness * detector.calibration(found[:, column, 5])
         # People are not found best first, so a part of someone may come before the whole.
         rule = scenes[0].detector.recipe.suppression

@@ -1,6 +1,6 @@
 """One cascade's response over position and scale, worked out only where it is asked for."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy import float32, uint64
@@ -10,6 +10,9 @@ from pitviper.planes import PlaneView
 from pitviper.types import Array, Indices
 from pitviper_plugins.classifiers.boosted_cascade.forest import Forest, Trees
 from pitviper_plugins.classifiers.boosted_cascade.scanning import add_tree, output, place
+
+Real: TypeAlias = Any
+"""A scalar in a kernel, where Python's numbers and NumPy's are the same thing."""
 
 _SAME_SCALE = 0.3
 """A level answers for heights within this many octaves of its own."""
@@ -22,6 +25,7 @@ _MOVES = np.array(
     + [(0, end * round(0.7 * up), up) for up in (-4, -2, -1, 1, 2, 4) for end in (-1, 0, 1)]
 )
 """Steps in columns, rows and levels. A change of scale keeps the head, the middle or the feet."""
+SHIFTS, ALL_MOVES = 9, len(_MOVES)
 
 
 class Landscape(NamedTuple):
@@ -74,9 +78,7 @@ def _tables(trees: Trees, view: PlaneView, heights: Array) -> tuple[Array, Array
 
 
 @kernel(_nrt=False, forceinline=True)
-def run_cascade(
-    land: Landscape, count: int, level: int, row: int, column: int
-) -> tuple[int, float]:
+def run_cascade(land: Landscape, count: int, level: int, row: int, column: int) -> tuple[int, Real]:
     """How many of the first `count` trees a window passes, and its score if that is all of them."""
     origin = uint64(land.layout[level, 3] + row * land.layout[level, 4] + column)
     offsets, trees = land.offsets[level], uint64(count)
@@ -92,7 +94,7 @@ def run_cascade(
 
 
 @kernel(_nrt=False, forceinline=True)
-def respond(land: Landscape, level: int, row: int, column: int) -> float:
+def respond(land: Landscape, level: int, row: int, column: int) -> Real:
     """The number of trees passed, plus a fraction that grows with the score."""
     index = uint64(land.layout[level, 2] + row * land.layout[level, 1] + column)
     if land.known[index] == 0:
@@ -102,7 +104,7 @@ def respond(land: Landscape, level: int, row: int, column: int) -> float:
 
 
 @kernel(_nrt=False, forceinline=True)
-def nearest(land: Landscape, level: int, x: float, y: float) -> tuple[int, int]:
+def nearest(land: Landscape, level: int, x: Real, y: Real) -> tuple[int, int]:
     """The row and column of the level's window that is nearest to a point."""
     per_pixel = land.geometry[level, 2]
     row = int((y - land.geometry[level, 1]) * per_pixel + float32(0.5))
@@ -114,7 +116,7 @@ def nearest(land: Landscape, level: int, x: float, y: float) -> tuple[int, int]:
 
 
 @kernel(_nrt=False, forceinline=True)
-def centre(land: Landscape, level: int, row: int, column: int) -> tuple[float, float]:
+def centre(land: Landscape, level: int, row: int, column: int) -> tuple[Real, Real]:
     x, y, per_pixel = land.geometry[level, 0], land.geometry[level, 1], land.geometry[level, 2]
     return float32(x + column / per_pixel), float32(y + row / per_pixel)
 
@@ -134,19 +136,19 @@ def glance(land: Landscape, trees: int, level: int, row: int, room: Array) -> No
 
 
 @kernel(_nrt=False)
-def inspect(land: Landscape, scale: int, x: float, y: float, climb: bool, verdict: Array) -> None:
-    """Write the centre, width, height, share of trees passed and score of the window at a point,
-    or, with `climb`, of the peak that it leads to."""
+def inspect(land: Landscape, scale: int, x: Real, y: Real, moves: int, verdict: Array) -> None:
+    """Write the four corners, the share of trees passed and the score of the window at a point,
+    or of the peak that the first so many `moves` lead to from there."""
     verdict[:] = 0
     level = land.levels[scale]
     if level < 0:
         return
     row, column = nearest(land, level, x, y)
     best = respond(land, level, row, column)
-    for _ in range(_CLIMBS * climb):
+    for _ in range(_CLIMBS):
         x, y = centre(land, level, row, column)
         start, before, stride = level, best, 1 / land.geometry[level, 2]
-        for move in range(len(_MOVES)):
+        for move in range(moves):
             across, down, up = _MOVES[move, 0], _MOVES[move, 1], _MOVES[move, 2]
             other = min(max(start + up, 0), len(land.layout) - 1)
             at = nearest(land, other, float32(x + across * stride), float32(y + down * stride))
@@ -156,6 +158,8 @@ def inspect(land: Landscape, scale: int, x: float, y: float, climb: bool, verdic
         if best == before:
             break
     passed, verdict[5] = run_cascade(land, len(land.trace), level, row, column)
-    verdict[0], verdict[1] = centre(land, level, row, column)
-    verdict[2], verdict[3] = land.geometry[level, 3], land.geometry[level, 4]
+    x, y = centre(land, level, row, column)
+    half_width, half_height = land.geometry[level, 3] / 2, land.geometry[level, 4] / 2
+    verdict[0], verdict[1] = x - half_width, y - half_height
+    verdict[2], verdict[3] = x + half_width, y + half_height
     verdict[4] = passed / len(land.trace)

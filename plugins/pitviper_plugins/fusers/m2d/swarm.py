@@ -1,10 +1,10 @@
-"""Algorithms 1 and 2 of Blondel et al. 2016.
+"""The particles: how they are scattered, fly and rank.
 
 A particle is x, y and a level of the search space, which is the first landscape's grid. It stands
 in the Pareto ranking by the best place that it has been to.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import float32, uint64
@@ -12,18 +12,14 @@ from numpy import float32, uint64
 from pitviper.kernels import kernel
 from pitviper.types import Array, Indices
 from pitviper_plugins.fusers.m2d.landscape import (
-    LANES,
     Landscape,
+    Real,
     centre,
     glance,
-    inspect,
     nearest,
     respond,
 )
 
-MOST_LEADERS = 16
-"""The Pareto set keeps this many. Only ties, as on a blank frame, make more."""
-MOST_PEOPLE = 1000
 _LEVEL_PIXELS = float32(8)
 """In distances, one level counts as this many pixels."""
 
@@ -74,20 +70,19 @@ def _bits(state: Array) -> int:
 
 
 @kernel(_nrt=False, forceinline=True)
-def dominates(a1: float, a2: float, b1: float, b2: float) -> bool:
+def dominates(a1: Real, a2: Real, b1: Real, b2: Real) -> bool:
     return (a1 >= b1) & (a2 >= b2) & ((a1 > b1) | (a2 > b2))
 
 
 @kernel(_nrt=False, forceinline=True)
-def _distance(places: Array, particle: int, bests: Array, leader: int) -> float:
-    """Squared."""
+def squared_distance(places: Array, particle: int, bests: Array, leader: Any) -> Real:
     x, y = places[0, particle] - bests[0, leader], places[1, particle] - bests[1, leader]
     scale = (places[2, particle] - bests[2, leader]) * _LEVEL_PIXELS
     return x * x + y * y + scale * scale
 
 
 @kernel(_nrt=False, forceinline=True)
-def _window(space: Landscape, level: int, x: float, y: float) -> int:
+def window_at(space: Landscape, level: int, x: Real, y: Real) -> int:
     row, column = nearest(space, level, x, y)
     return space.layout[level, 2] + row * space.layout[level, 1] + column
 
@@ -105,12 +100,12 @@ def _land(swarm: Swarm, k: int, space: Landscape, land: Landscape, trees: int) -
     for column in range(land.layout[level, 1]):
         if scores[column] > best:
             x, _ = centre(land, level, row, column)
-            if not swarm.removed[_window(space, scale, x, y)]:
+            if not swarm.removed[window_at(space, scale, x, y)]:
                 best, swarm.places[0, k] = scores[column], x
 
 
 @kernel(_nrt=False)
-def _scatter(swarm: Swarm, first: Landscape, second: Landscape, rules: Rules) -> None:
+def scatter(swarm: Swarm, first: Landscape, second: Landscape, rules: Rules) -> None:
     """Put each particle at rest on a window at random."""
     most, landing_trees = swarm.most_passed, rules.landing_trees
     second_leads = most[1] * len(first.trace) > most[0] * len(second.trace)
@@ -134,7 +129,7 @@ def _scatter(swarm: Swarm, first: Landscape, second: Landscape, rules: Rules) ->
 
 
 @kernel(_nrt=False)
-def _fly(swarm: Swarm, leaders: int, limits: Array, rules: Rules) -> None:
+def fly(swarm: Swarm, leaders: int, limits: Array, rules: Rules) -> None:
     """Equations 3 and 4, towards the nearest leader. A particle bounces off the space's edge."""
     places, speeds, bests = swarm.places, swarm.speeds, swarm.bests
     cognitive, social = float32(rules.cognitive / 1023), float32(rules.social / 1023)
@@ -142,7 +137,7 @@ def _fly(swarm: Swarm, leaders: int, limits: Array, rules: Rules) -> None:
         guide, least = k, float32(np.inf)
         for position in range(leaders):
             leader = swarm.leaders[position]
-            distance = _distance(places, k, bests, uint64(leader))
+            distance = squared_distance(places, k, bests, uint64(leader))
             guide, least = leader if distance < least else guide, min(distance, least)
         bits = np.int64(_bits(swarm.random))
         for axis in range(3):
@@ -156,7 +151,7 @@ def _fly(swarm: Swarm, leaders: int, limits: Array, rules: Rules) -> None:
 
 
 @kernel(_nrt=False)
-def _evaluate(swarm: Swarm, first: Landscape, second: Landscape) -> None:
+def evaluate(swarm: Swarm, first: Landscape, second: Landscape) -> None:
     """Line 8 of Algorithm 1."""
     places, bests = swarm.places, swarm.bests
     for k in range(len(swarm.radii)):
@@ -194,138 +189,3 @@ def pareto(ones: Array, twos: Array, leaders: Indices) -> int:
                 count += 1
         beaten = two
     return count
-
-
-@kernel(_nrt=False)
-def count_contractions(swarm: Swarm, leaders: int, rules: Rules) -> bool:
-    """Lines 2 to 6 of Algorithm 2: whether some leader has contracted the swarm often enough.
-
-    A count of -1 marks a particle that was not a leader in the last iteration.
-    """
-    ripe, chosen = False, swarm.leaders[:leaders]
-    for k in range(len(swarm.radii)):
-        if swarm.contractions[k] >= 0 and k not in chosen:
-            swarm.radii[k], swarm.contractions[k] = np.inf, -1
-    for k in chosen:
-        closest = float32(np.inf)
-        for other in chosen:
-            if other != k:
-                closest = min(closest, _distance(swarm.bests, k, swarm.bests, other))
-        if swarm.contractions[k] < 0:
-            swarm.contractions[k] = 0
-        elif closest <= swarm.radii[k]:
-            swarm.radii[k] = closest * rules.neighbourhood**2
-            swarm.contractions[k] += 1
-        ripe |= swarm.contractions[k] >= rules.max_contractions
-    return ripe
-
-
-@kernel(_nrt=False)
-def _remove(space: Landscape, box: Array, overlap: float, removed: Array) -> None:
-    """Take out the windows that share more than `overlap` of the smaller box with a person."""
-    x, y, width, height = box[0], box[1], box[2], box[3]
-    for level in range(len(space.layout)):
-        left, _, per_pixel, wide, high = space.geometry[level]
-        least = overlap * min(width * height, wide * high)
-        top, _ = nearest(space, level, x, float32(y - (height + high) / 2))
-        bottom, _ = nearest(space, level, x, float32(y + (height + high) / 2))
-        for row in range(top, bottom + 1):
-            apart = abs(centre(space, level, row, 0)[1] - y)
-            shared_height = min((height + high) / 2 - apart, height, high)
-            if shared_height * min(width, wide) > least:
-                reach = (width + wide) / 2 - least / shared_height
-                begin = max(int(np.ceil((x - reach - left) * per_pixel)), 0)
-                end = min(int(np.floor((x + reach - left) * per_pixel)) + 1, space.layout[level, 1])
-                start = space.layout[level, 2] + row * space.layout[level, 1]
-                removed[start + begin : start + max(end, begin)] = True
-
-
-@kernel(_nrt=False, forceinline=True)
-def sigma_ref(first: int, second: int) -> float:
-    """Equation 10, and 0 where it is 0/0."""
-    return (second**2 - first**2) / max(first**2 + second**2, 1)
-
-
-@kernel(_nrt=False)
-def _accept(
-    swarm: Swarm, k: int, first: Landscape, second: Landscape, rules: Rules, verdicts: Array
-) -> bool:
-    """Lines 7 to 9 of Algorithm 2."""
-    x, y, scale = swarm.bests[0, k], swarm.bests[1, k], int(swarm.bests[2, k])
-    window = _window(first, scale, x, y)
-    if swarm.removed[window]:
-        return False
-    inspect(first, scale, x, y, rules.climb, verdicts[0])
-    inspect(second, scale, x, y, rules.climb, verdicts[1])
-    one, two, most = verdicts[0, 4], verdicts[1, 4], swarm.most_passed
-    most[0] = max(most[0], round(one * len(first.trace)))
-    most[1] = max(most[1], round(two * len(second.trace)))
-    # Shares stand for the paper's counts, so that the cascades may differ in length.
-    sigma = sigma_ref(most[0] * len(second.trace), most[1] * len(first.trace))
-    step = round((sigma + 1) / 2 * (rules.needs.shape[1] - 1))
-    if one < rules.needs[0, step] or two < rules.needs[1, step] or max(one, two) < 1:
-        return False
-    _remove(first, verdicts[0 if one >= two else 1], rules.removed_overlap, swarm.removed)
-    swarm.removed[window] = True
-    return True
-
-
-@kernel(_nrt=False)
-def _next_leaders(swarm: Swarm, leaders: int, space: Landscape) -> int:
-    """The Pareto set without the last one, and without the particles on people already found."""
-    bests = swarm.bests
-    for k in range(len(swarm.radii)):
-        taken = swarm.removed[_window(space, int(bests[2, k]), bests[0, k], bests[1, k])]
-        if taken or k in swarm.leaders[:leaders]:
-            bests[3, k] = bests[4, k] = -1
-    return pareto(bests[3], bests[4], swarm.leaders)
-
-
-@kernel
-def search(
-    first: Landscape, second: Landscape, limits: Array, rules: Rules, seed: int, trail: Array
-) -> Array:
-    """Algorithm 1. For each person, what `inspect` says of each cascade: (people, 2, 6).
-
-    `limits` are the largest x, y and level. The particles' places in the first iterations go to
-    `trail` (iterations, 3, particles).
-    """
-    count = rules.particles
-    swarm = Swarm(
-        np.empty((3, count), float32),
-        np.empty((3, count), float32),
-        np.empty((5, count), float32),
-        np.empty(count, float32),
-        np.empty(count, np.intp),
-        np.empty(MOST_LEADERS, np.intp),
-        np.zeros(2, np.intp),
-        np.zeros(len(first.known), np.bool_),
-        np.empty(max(first.layout[:, 1].max(), second.layout[:, 1].max()) + LANES, float32),
-        np.full(1, seed, uint64),
-    )
-    found = np.empty((MOST_PEOPLE + MOST_LEADERS, 2, 6))
-    people = iteration = flown = leaders = 0
-    restart = True
-    while iteration < rules.max_iterations and people < MOST_PEOPLE:
-        if restart:
-            _scatter(swarm, first, second, rules)
-        else:
-            _fly(swarm, leaders, limits, rules)
-        _evaluate(swarm, first, second)
-        if flown < len(trail):
-            for axis in range(3):
-                for k in range(count):
-                    trail[flown, axis, k] = swarm.places[axis, k]
-        iteration, flown = iteration + 1, flown + 1
-        leaders = pareto(swarm.bests[3], swarm.bests[4], swarm.leaders)
-        restart = count_contractions(swarm, leaders, rules)
-        checking = restart
-        while checking and people < MOST_PEOPLE:
-            before = people
-            for k in swarm.leaders[:leaders]:
-                if _accept(swarm, k, first, second, rules, found[people]):
-                    people, iteration = people + 1, 0
-            checking = rules.peel and people > before
-            if checking:
-                leaders = _next_leaders(swarm, leaders, first)
-    return found[:people]
