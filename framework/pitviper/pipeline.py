@@ -41,6 +41,9 @@ class Pipeline(Detector):
         self.candidate = recipe.candidate
         self.stages = recipe.stages
         self.calibration = calibration or Calibration()
+        # Freeing one large block makes glibc keep that much heap (mallopt(3), M_MMAP_THRESHOLD),
+        # instead of giving each frame's arrays back to the system and faulting them in again.
+        bytes(30 * 2**20)
 
     @property
     def bands(self) -> tuple[Band, ...]:

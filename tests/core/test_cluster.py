@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -13,7 +14,7 @@ from pitviper import PitviperError
 from pitviper.batch import Batch
 from pitviper.cluster import Workers
 from pitviper_plugins.sensors.images import Images
-from tests import toys
+from tests import labelled, toys
 
 # The first worker to reach its recording's fourth frame is killed there.
 FATAL = """
@@ -71,6 +72,17 @@ def test_jobs_equal_a_serial_run(cli, words):
     serial = cli(*words)
     assert len(serial[1].splitlines()) == 8 + 7 + 6 + 5
     assert cli(*words, "--jobs", 2) == serial
+
+
+def test_compare_on_a_cluster_equals_a_serial_run(cli, cluster, toy_model, tmp_path):
+    words = ["compare", toy_model, "--test", labelled.scene_set(tmp_path, range(5)), "--json"]
+    words += ["--plugin", toys.FILE, "--swap", "classifier.margin=0,1"]
+    serial, spread = (
+        re.sub(r'"ms_per_frame": [\d.e-]+', "", cli(*words, *more)[1])
+        for more in ([], ["--cluster", cluster[0]])
+    )
+    assert "miss_rate" in serial
+    assert spread == serial
 
 
 def test_a_killed_worker_loses_and_repeats_no_frame(cli, words, cluster, tmp_path):

@@ -4,7 +4,6 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
@@ -39,8 +38,7 @@ def run(arguments: Sequence[str]) -> int:
         pretty_exceptions_enable=False,
     )
     for name in _COMMANDS:
-        if find_spec(f"pitviper.cli.{name.replace('-', '_')}"):
-            app.command(name)(import_module(f"pitviper.cli.{name.replace('-', '_')}").command)
+        app.command(name)(import_module(f"pitviper.cli.{name.replace('-', '_')}").command)
     try:
         typer.main.get_command(app).main(list(arguments), "pitviper")
     except SystemExit as end:
@@ -59,4 +57,5 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     sys.exit(run(sys.argv[1:]))

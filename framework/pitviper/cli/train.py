@@ -30,12 +30,12 @@ def command(
     from dataclasses import replace
 
     from pitviper.dataset import Sample, recordings
-    from pitviper.datasets import load_dataset
+    from pitviper.datasets import load_dataset, short_name
     from pitviper.files import check_writable, protect_inputs
     from pitviper.progress import say
     from pitviper.recipes import read_recipe
     from pitviper.registry import with_extras
-    from pitviper.training.trainer import Trainer, short_name
+    from pitviper.training import Trainer
 
     started = time.monotonic()
     changes = list(overrides or ())

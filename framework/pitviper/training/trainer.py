@@ -9,7 +9,7 @@ import numpy as np
 
 from pitviper import boxes
 from pitviper.dataset import Sample
-from pitviper.datasets import for_bands, load_dataset
+from pitviper.datasets import for_bands, load_named
 from pitviper.detector import Detector
 from pitviper.errors import PitviperError
 from pitviper.fused import Fused
@@ -37,23 +37,7 @@ def train(
     Plugins that can adapt start from the recipe's model, unless `from_scratch` is set.
     """
     checked = read_recipe(recipe, overrides, with_extras(plugins))
-    named: dict[str, Sequence[Sample]] = {}
-    for position, dataset in enumerate(datasets, 1):
-        if isinstance(dataset, str | Path):
-            named[short_name(Path(dataset), named)] = load_dataset(dataset)
-        else:
-            named[f"samples {position}"] = dataset
-    return Trainer(named, from_scratch).train(checked)
-
-
-def short_name(path: Path, taken: Iterable[str] = ()) -> str:
-    """What a model says of a data set: enough to recognise it, and not the user's whole path."""
-    parts = path.resolve().parts
-    generic = parts[-1].lower().startswith(("train", "val", "test")) or path.is_file()
-    name = "/".join(parts[-2:] if generic else parts[-1:])
-    while name in taken:
-        name += "'"
-    return name
+    return Trainer(load_named(datasets), from_scratch).train(checked)
 
 
 class Trainer:
