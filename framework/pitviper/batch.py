@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -10,11 +11,19 @@ from pitviper.cluster import Workers, on_this_worker
 from pitviper.detector import Detector
 from pitviper.errors import PitviperError
 from pitviper.files import protect_inputs
+from pitviper.images import is_image
 from pitviper.interfaces import Sensor
 from pitviper.loading import load
 from pitviper.outputs.journal import Journal
-from pitviper.outputs.pictures import VIDEO_SUFFIXES, Renderer, plain, write_explanation
+from pitviper.outputs.pictures import (
+    IMAGE_SUFFIXES,
+    VIDEO_SUFFIXES,
+    Renderer,
+    plain,
+    write_explanation,
+)
 from pitviper.outputs.records import Record, record
+from pitviper.parallel import ordered_map
 from pitviper.progress import say, track
 from pitviper.recipes.faults import Place
 from pitviper.registry import with_extras
@@ -74,16 +83,26 @@ class Batch:
     def _entries(
         self, detector: Detector, recordings: Sequence[Sensors], journal: Journal, workers: Workers
     ) -> Iterator[Entry]:
+        # As from `*.jpg`. They are worked on side by side, and rendered into one folder.
+        stills = _are_distinct_stills(recordings)
+        apart = len(recordings) > 1 and not (
+            stills and (not self.render or _is_folder(self.render))
+        )
         tasks = [
             _Task(
                 label := label_of(sensors),
                 {band: (sensor.name, _anchored(sensor)) for band, sensor in sensors.items()},
                 journal.first_frame(label),
-                f"{position}-{plain(Path(label).stem)}" if recordings[1:] else "",
+                f"{position}-{plain(Path(label).stem)}" if apart else "",
                 workers.cluster is not None,
             )
             for position, sensors in enumerate(recordings, 1)
         ]
+        if workers.local and stills and len(detector.bands) == 1 and not detector.sequential:
+            each = zip(recordings, tasks, strict=True)
+            finished = ordered_map(lambda job: list(self._records(detector, *job)), each)
+            yield from chain.from_iterable(track(finished, "Images", len(tasks)))
+            return
         if workers.local:
             for task, sensors in zip(tasks, recordings, strict=True):
                 entries = self._records(detector, sensors, task)
@@ -141,6 +160,12 @@ class Batch:
         sources += [Path(self.recipe), *self.plugins]
         if out:  # a results file may live among a folder's images
             protect_inputs(out, [source for source in sources if not source.is_dir()])
+        if self.render and len(recordings) > 1:  # one source's pictures could replace another
+            files = {file for sensors in recordings for file in _files(sensors)}
+            protect_inputs(
+                self.render,
+                {file.parent for file in files if is_image(file) and _is_folder(self.render)},
+            )
         for path in filter(None, (self.render, self.explain)):
             protect_inputs(path, [s for s in sources if not s.is_dir() or path.is_dir()])
             if path.is_file():
@@ -157,6 +182,14 @@ def _until_damage(items: Iterable[Result | PitviperError]) -> Iterator[Result | 
         yield from items
     except PitviperError as error:
         yield error
+
+
+def _are_distinct_stills(recordings: Sequence[Sensors]) -> bool:
+    firsts = [next(iter(sensors.values())) for sensors in recordings]
+    paths = [Path(sensor.label) for sensor in firsts]
+    if len({path.name.lower() for path in paths}) < max(len(paths), 2):
+        return False
+    return all(map(is_image, paths)) and all(_frames_left(r, 0) == 1 for r in recordings)
 
 
 def _frames_left(sensors: Sensors, first: int) -> int | None:
@@ -179,7 +212,11 @@ def _files(sensors: Sensors) -> Iterator[Path]:
         yield from (file.resolve() for file in files)
 
 
+def _is_folder(path: Path) -> bool:
+    return path.suffix.lower() not in (*VIDEO_SUFFIXES, *IMAGE_SUFFIXES)
+
+
 def _own(path: Path, part: str) -> Path:
-    if part and path.suffix and not path.is_dir():
-        return path.with_stem(f"{path.stem}-{part}")
-    return path / part
+    if _is_folder(path):
+        return path / part
+    return path.with_stem(f"{path.stem}-{part}") if part else path

@@ -97,7 +97,9 @@ def test_a_killed_worker_loses_and_repeats_no_frame(cli, words, cluster, tmp_pat
 def test_a_worker_that_lacks_a_plugin_says_so(cluster, toy_model):
     from pitviper import load
 
-    with pytest.raises(PitviperError, match=r"(?s)On the worker .* needs the candidate 'toy-blobs'"):
+    with pytest.raises(
+        PitviperError, match=r"(?s)On the worker .* needs the candidate 'toy-blobs'"
+    ):
         list(Workers(cluster=cluster[0]).map(load, [toy_model]))
 
 

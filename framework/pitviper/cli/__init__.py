@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
@@ -28,6 +29,22 @@ _COMMANDS = (
 _USER_MISTAKE = 2
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"pitviper {version('pitviper')}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
 def run(arguments: Sequence[str]) -> int:
     """Run one command and give its exit code."""
     app = typer.Typer(
@@ -37,6 +54,7 @@ def run(arguments: Sequence[str]) -> int:
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
     )
+    app.callback()(_root)
     for name in _COMMANDS:
         app.command(name)(import_module(f"pitviper.cli.{name.replace('-', '_')}").command)
     try:

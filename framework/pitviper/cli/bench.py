@@ -18,7 +18,7 @@ def command(
     plugins: options.Plugins = None,
     threads: options.Threads = None,
 ) -> None:
-    """Time a detector, one frame after another, without decoding or start-up."""
+    """Time a detector, without decoding or start-up."""
     import json
 
     from pitviper.timing import time_recording

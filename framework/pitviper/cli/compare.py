@@ -54,7 +54,7 @@ def command(
     cluster: options.Cluster = None,
     threads: options.Threads = None,
 ) -> None:
-    """Train and score recipes, or a grid of swaps, on the same frames."""
+    """Train and score recipes, or a grid of swaps, side by side."""
     import json
 
     from pitviper.cluster import Workers

@@ -16,7 +16,7 @@ def command(
     ] = None,
     threads: options.Threads = None,
 ) -> None:
-    """Find the people in a simulated street, and save a picture and a video of them."""
+    """Find the people in a simulated street, and draw them."""
     from pitviper import demo
 
     if dataset:

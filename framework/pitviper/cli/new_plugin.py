@@ -11,7 +11,7 @@ def command(
         Path | None, typer.Option("--out", "-o", help="A new folder; by default pitviper-NAME.")
     ] = None,
 ) -> None:
-    """Write an installable package with a working plugin and its tests."""
+    """Write an installable plugin package, with its tests."""
     import shlex
 
     from pitviper.scaffold import write_package

@@ -7,10 +7,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TextIO
 
 from pitviper.errors import PitviperError
-from pitviper.outputs.records import Record, line
+from pitviper.outputs.records import Record, write_line
 
 _OPENING = b'{"source"'
 
@@ -19,7 +18,7 @@ _OPENING = b'{"source"'
 def appending(out: Path | None) -> Iterator[Callable[[Record], None]]:
     """A function that writes a record at once: to the end of `out`, or to standard output."""
     if out is None:
-        yield partial(_write, sys.stdout, "standard output")
+        yield partial(write_line, sys.stdout)
         return
     if out.suffix.lower() not in (".jsonl", ".ndjson"):
         raise PitviperError(f"{out}: `watch` writes JSON Lines, so --out ends in .jsonl.")
@@ -27,17 +26,7 @@ def appending(out: Path | None) -> Iterator[Callable[[Record], None]]:
         _mend_last_line(out)
     out.parent.mkdir(parents=True, exist_ok=True)
     with out.open("a", encoding="utf-8", newline="") as file:
-        yield partial(_write, file, str(out))
-
-
-def _write(file: TextIO, name: str, entry: Record) -> None:
-    try:
-        file.write(line(entry))
-        file.flush()
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise PitviperError(f"{name}: cannot write it: {error.strerror}.") from error
+        yield partial(write_line, file)
 
 
 def _mend_last_line(path: Path) -> None:

@@ -8,7 +8,7 @@ from typing import Self, TextIO
 
 from pitviper.errors import PitviperError
 from pitviper.files import atomic
-from pitviper.outputs.records import Record, line
+from pitviper.outputs.records import Record, write_line
 from pitviper.outputs.tables import CONVERTERS
 
 _JSON_LINES = (".jsonl", ".ndjson")
@@ -48,15 +48,7 @@ class Journal:
             if entry != last:
                 raise self._other_run(f"frame {last['frame']} of {last['source']} differs")
             return
-        try:
-            file = self._file or self._open()
-            file.write(line(entry))
-            file.flush()
-        except BrokenPipeError:
-            raise
-        except OSError as error:
-            where = self.path or "standard output"
-            raise PitviperError(f"{where}: cannot write it: {error.strerror}.") from error
+        write_line(self._file or self._open(), entry)
 
     def __enter__(self) -> Self:
         return self

@@ -16,7 +16,7 @@ from pitviper.running import Result
 from pitviper.types import Array
 
 VIDEO_SUFFIXES = (".mp4", ".mkv", ".mov", ".avi", ".m4v")
-_IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".webp", ".tif", ".tiff")
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".webp", ".tif", ".tiff")
 _STILLS_PER_SECOND = 10
 _TICKS = 1000
 
@@ -59,7 +59,7 @@ class Renderer(ExitStack):
         picture, suffix = draw(result.frame, result.detections), self._path.suffix.lower()
         if suffix in VIDEO_SUFFIXES:
             self._encode(picture, result.frame.time)
-        elif suffix in _IMAGE_SUFFIXES:
+        elif suffix in IMAGE_SUFFIXES:
             if self._written:
                 raise PitviperError(f"{self._path} holds one frame. Render to a folder or a video.")
             write_image(self._path, picture)

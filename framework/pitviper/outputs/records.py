@@ -1,8 +1,9 @@
 """A frame's result as one line of JSON."""
 
 import json
-from typing import Any, TypeAlias
+from typing import Any, TextIO, TypeAlias
 
+from pitviper.errors import PitviperError
 from pitviper.running import Result
 
 Record: TypeAlias = dict[str, Any]
@@ -20,5 +21,12 @@ def record(result: Result) -> Record:
     } | ({"bands": dict(people.bands)} if people.bands else {})
 
 
-def line(entry: Record) -> str:
-    return json.dumps(entry) + "\n"
+def write_line(file: TextIO, entry: Record) -> None:
+    """Flushed, so that a kill loses no result."""
+    try:
+        file.write(json.dumps(entry) + "\n")
+        file.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise PitviperError(f"{file.name}: cannot write it: {error.strerror}.") from error

@@ -73,6 +73,16 @@ def test_rendering_to_a_folder_and_a_video(detect, frames, tmp_path):
         assert [frame.time for frame in video.decode()] == pytest.approx(np.arange(9) / 10)
 
 
+def test_images_named_one_by_one_keep_their_order_and_share_a_folder(detect, frames, tmp_path):
+    images = sorted(frames.iterdir())
+    entries = parsed(detect(*images, "--render", tmp_path / "drawn", "--threads", 3)[1])
+    assert [entry["source"] for entry in entries] == list(map(str, images))
+    assert [e["detections"] for e in entries] == [
+        e["detections"] for e in parsed(detect(frames)[1])
+    ]
+    assert len(list((tmp_path / "drawn").glob("*.jpg"))) == 8
+
+
 def test_explain_saves_what_each_stage_saw(detect, frames, tmp_path):
     detect(frames / "frame_1.png", "--explain", tmp_path / "why")
     saved = {path.name for path in (tmp_path / "why").glob("*/*")}
@@ -98,6 +108,7 @@ def test_one_bad_image_does_not_end_the_run(detect, frames):
         (["frames", "--render", "frames"], "overwrite the input"),
         (["frames", "--render", "frames/frame_1.png"], "overwrite the input"),
         (["frames/frame_1.png", "--render", "frames/../frames/frame_1.png"], "overwrite the input"),
+        (["frames/frame_1.png", "frames/frame_2.png", "--render", "frames"], "overwrite the input"),
         (["frames", "--render", "one.png"], "holds one frame"),
     ],
 )
