@@ -17,7 +17,7 @@ from pitviper.recipes import read_recipe
 from pitviper.running import Result, detect_recording
 
 _RECIPE = "demo"
-_PRACTICE_SCENE = {"width": 360, "height": 240, "rate": 1, "length": 24}
+_PRACTICE_SCENE = {"width": 360, "height": 240, "person_height": 66, "rate": 1, "length": 24}
 _PRACTICE_SEEDS = {"train": 1, "test": 2}
 
 
