@@ -1,5 +1,6 @@
 description: Aggregate channel features of a colour frame, in a boosted cascade (Dollár et al. 2014)
 band: visible
+min_score: 0.3
 model: acf.pitviper
 candidate: sliding-window
 feature:

@@ -70,5 +70,7 @@ def training(folder):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryDirectory() as bytecode:
+        # The commands keep their bytecode, as an installed package does.
+        os.environ.update(PYTHONDONTWRITEBYTECODE="", PYTHONPYCACHEPREFIX=bytecode)
         (training if sys.argv[1:] == ["train"] else detection)(Path(scratch))

@@ -2,6 +2,7 @@
 
 python tests/benchmarks/m2d.py            times, and miss rates over ten seeds
 python tests/benchmarks/m2d.py density    the particle-density sweep of the paper's Fig. 8
+python tests/benchmarks/m2d.py scenarios  miss rates with one camera failing
 python tests/benchmarks/m2d.py fit        the sigmoids' midpoints, on training pairs
 """
 
@@ -16,7 +17,9 @@ from timing import DATA, report, side_by_side
 
 import pitviper
 from pitviper.datasets import paired
+from pitviper.degrade import degrade
 from pitviper.evaluation import score
+from pitviper.health import Moment
 from pitviper.pipeline import scan
 from pitviper_plugins.fusers.m2d import M2d
 
@@ -38,7 +41,7 @@ def detect(samples, fusers, detectors=RECIPE.detectors):
     """Each fuser's detections in each sample. The pyramids are worked out once."""
     found = defaultdict(dict)
     for sample in samples:
-        scenes = RECIPE.fuser.scenes(detectors, sample.frames(BANDS))
+        scenes = RECIPE.fuser.scenes(detectors, Moment.of(sample.frames(BANDS)).working())
         for key, fuser in fusers.items():
             found[key][sample] = fuser.search(scenes)
     return found
@@ -82,7 +85,7 @@ def targets():
     sets["pooled"] = [sample for samples in sets.values() for sample in samples]
     fusers = {seed: varied(RECIPE.fuser, seed=seed) for seed in range(10)} | {"paper": M2d()}
     found = detect(sets["pooled"], fusers)
-    late = {s: LATE.fuser.fuse(LATE.detectors, s.frames(BANDS)) for s in sets["pooled"]}
+    late = {s: LATE.detect_frames(s.frames(BANDS), 0) for s in sets["pooled"]}
     for name, samples in sets.items():
         rates = [miss_rate(found[seed], samples) for seed in range(10)]
         peer, paper = miss_rate(late, samples), miss_rate(found["paper"], samples)
@@ -106,6 +109,18 @@ def density():
         print(f"{name} settings, {value} particles per million pixels: {rate:.1f}")
 
 
+def scenarios():
+    samples = pairs("msrs/test")
+    fusers = {seed: varied(RECIPE.fuser, seed=seed) for seed in range(5)} | {"paper": M2d()}
+    for band, fault in product(BANDS, ("saturated", "noise", "missing")):
+        found = detect(degrade(samples, [f"{band}={fault}"]), fusers)
+        rates = [miss_rate(found[seed]) for seed in range(5)]
+        print(
+            f"{band} {fault}: m2d {mean(rates):.1f} ± {stdev(rates):.1f}, "
+            f"the paper's settings {miss_rate(found['paper']):.1f}"
+        )
+
+
 def fit():
     """Cascades learn from one half of the training frames, and are searched on the other."""
     halves = [], []
@@ -121,7 +136,7 @@ def fit():
     }
     midpoints = list(product((-0.9, 0.0, 0.5, 0.9), repeat=2))
     fusers = {
-        (pair, seed): varied(RECIPE.fuser, midpoints=pair, seed=seed)
+        (pair, seed): varied(RECIPE.fuser, midpoints=pair, steepness=M2d().steepness, seed=seed)
         for pair, seed in product(midpoints, range(3))
     }
     found = detect(paired(halves[1]), fusers, detectors)
@@ -131,4 +146,6 @@ def fit():
 
 
 if __name__ == "__main__":
-    {"targets": targets, "density": density, "fit": fit}[[*sys.argv, "targets"][1]]()
+    {"targets": targets, "density": density, "scenarios": scenarios, "fit": fit}[
+        [*sys.argv, "targets"][1]
+    ]()

@@ -37,6 +37,13 @@ def output(
     return leaves[tree, node - nodes]
 
 
+@kernel(inline="always")
+def group_end(first: Any, trees: Any) -> Any:
+    """Trees run in groups, with no jump between them. The longer a window has lasted, the less
+    likely it is to fail soon, so the groups grow."""
+    return min(first + uint64(4) + (first >> uint64(3)), trees)
+
+
 @kernel(_nrt=False)
 def sift(
     values: Array,
@@ -50,8 +57,7 @@ def sift(
     """Run trees on the windows at `origins`. Move those that pass to the front, and count them."""
     alive, first, trees = uint64(len(origins)), uint64(0), uint64(len(trace))
     while alive and first < trees:
-        # The longer windows have lasted, the less often is the list worth compacting.
-        kept, last = uint64(0), min(first + uint64(4) + (first >> uint64(3)), trees)
+        kept, last = uint64(0), group_end(first, trees)
         for window in range(alive):
             origin, score, passes = uint64(origins[window]), scores[window], True
             for tree in range(first, last):

@@ -40,7 +40,6 @@ class M2d(Fuser):
     """
 
     name = "m2d"
-    judges_bands = True
 
     density: float = Field(default=48, gt=0, le=10_000)
     """Particles for each million pixels of the image pyramid."""
@@ -102,7 +101,7 @@ class M2d(Fuser):
         picture = draw(lead.view.regions.frame, self.search(scenes, trail))
         x, y, level = trail.transpose(1, 0, 2)[:, np.isfinite(trail[:, 0])]
         shades = (255 * level / len(lead.view.sizes)).astype(np.uint8)
-        colours = cv2.applyColorMap(shades[None], cv2.COLORMAP_PLASMA)[0, :, ::-1]
+        colours = cv2.applyColorMap(shades[None], cv2.COLORMAP_SPRING)[0, :, ::-1]
         rows, columns = np.minimum([y, x], np.array(picture.shape)[:2, None] - 1).astype(int)
         picture[rows, columns] = colours
         return {"m2d-swarm": picture}

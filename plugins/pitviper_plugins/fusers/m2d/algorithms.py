@@ -29,6 +29,7 @@ from pitviper_plugins.fusers.m2d.swarm import (
 MOST_LEADERS = 16
 """The Pareto set keeps this many. Only ties, as on a blank frame, make more."""
 MOST_PEOPLE = 1000
+_ALIKE_HEIGHTS = 1.5
 
 
 @kernel(_nrt=False)
@@ -62,6 +63,9 @@ def _remove(space: Landscape, box: Array, overlap: Real, removed: Array) -> None
     x, y = box[0] + width / 2, box[1] + height / 2
     for level in range(len(space.layout)):
         left, _, per_pixel, wide, high = space.geometry[level]
+        # A doubtful box is no reason to give up on a much smaller or larger person in its place.
+        if box[5] < 0 and max(high / height, height / high) > _ALIKE_HEIGHTS:
+            continue
         least = overlap * min(width * height, wide * high)
         top, _ = nearest(space, level, x, float32(y - (height + high) / 2))
         bottom, _ = nearest(space, level, x, float32(y + (height + high) / 2))
@@ -164,7 +168,8 @@ def search(
                     trail[flown, axis, k] = swarm.places[axis, k]
         iteration, flown = iteration + 1, flown + 1
         leaders = pareto(swarm.bests[3], swarm.bests[4], swarm.leaders)
-        restart = count_contractions(swarm, leaders, rules)
+        # Leaders that are still improving when time runs out are checked too.
+        restart = count_contractions(swarm, leaders, rules) or iteration == rules.max_iterations
         checking = restart
         while checking and people < MOST_PEOPLE:
             before = people

@@ -9,7 +9,7 @@ from pitviper.kernels import kernel
 from pitviper.planes import PlaneView
 from pitviper.types import Array, Indices
 from pitviper_plugins.classifiers.boosted_cascade.forest import Forest, Trees
-from pitviper_plugins.classifiers.boosted_cascade.scanning import add_tree, output, place
+from pitviper_plugins.classifiers.boosted_cascade.scanning import add_tree, group_end, output, place
 
 Real: TypeAlias = Any
 """A scalar in a kernel, where Python's numbers and NumPy's are the same thing."""
@@ -84,12 +84,12 @@ def run_cascade(land: Landscape, count: int, level: int, row: int, column: int) 
     offsets, trees = land.offsets[level], uint64(count)
     score, passed, alive, first = float32(0), 0, True, uint64(0)
     while alive and first < trees:
-        # Trees go four at a time, so that their loads overlap and fewer jumps are guessed.
-        for tree in range(first, min(first + uint64(4), trees)):
+        last = group_end(first, trees)
+        for tree in range(first, last):
             score += output(land.values, origin, offsets, land.thresholds, land.leaves, tree)
             alive &= score >= land.trace[tree]
             passed += alive
-        first += uint64(4)
+        first = last
     return passed, score
 
 

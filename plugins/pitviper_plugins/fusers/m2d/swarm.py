@@ -109,9 +109,10 @@ def scatter(swarm: Swarm, first: Landscape, second: Landscape, rules: Rules) -> 
     """Put each particle at rest on a window at random."""
     most, landing_trees = swarm.most_passed, rules.landing_trees
     second_leads = most[1] * len(first.trace) > most[0] * len(second.trace)
+    level, share = 0, len(first.known) / len(swarm.radii)
     for k in range(len(swarm.radii)):
-        window = int((_bits(swarm.random) >> uint64(32)) * uint64(len(first.known)) >> uint64(32))
-        level = 0
+        # Each particle has its own share of the windows, so that they spread evenly.
+        window = int((k + (_bits(swarm.random) >> uint64(48)) / 2**16) * share)
         while level + 1 < len(first.layout) and first.layout[level + 1, 2] <= window:
             level += 1
         row, column = divmod(window - first.layout[level, 2], first.layout[level, 1])
