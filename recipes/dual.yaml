@@ -1,3 +1,3 @@
 description: The default for a thermal and a visible camera; it carries on when either fails
 detectors: {thermal: thermal, visible: visible}
-fuser: cooperative
+fuser: {use: cooperative, quick: true}

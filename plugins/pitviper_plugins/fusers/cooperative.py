@@ -49,6 +49,8 @@ class Cooperative(Fuser):
     """The worth of a clear visible frame against a clear thermal one. Over 1, it leads."""
     checks: float = Field(default=12, ge=0, le=10_000)
     """At most this many boxes for each megapixel, or else three, are checked in the other band."""
+    quick: bool = False
+    """Check with the other detector's candidate alone, if it scores on that detector's scale."""
     neutral: float = Field(default=0.05, gt=0, lt=1)
     """The score in the other band that speaks neither for nor against a box."""
     veto: float = Field(default=2, ge=0, le=20)
@@ -98,13 +100,18 @@ class Cooperative(Fuser):
         asked = doubtful[np.argsort(np.abs(scores[doubtful] - 0.6), kind="stable")[:most]]
         if not len(asked):
             return people
-        answers = other.detector.near(frame, people.xyxy[asked], _FLOOR)
+        answers = self._ask(other.detector, frame, people.xyxy[asked])
         # Better boxes choose first, so a second box on one person gains nothing from that person.
         partners = match(people.xyxy[: asked.max() + 1], answers.xyxy, self.tolerance, _OVERLAP)
         checked = self._weigh(people[asked], answers, partners[asked], leader, other)
         xyxy, scores = people.xyxy.copy(), scores.copy()
         xyxy[asked], scores[asked] = checked.xyxy, checked.confidence
         return Detections(xyxy, scores)
+
+    def _ask(self, detector: Pipeline, frame: Frame, xyxy: Boxes) -> Detections:
+        if self.quick and detector.candidate.scored:
+            return detector.finish(detector.candidate.near(frame, xyxy), _FLOOR)
+        return detector.near(frame, xyxy, _FLOOR)
 
     def _merge(self, people: Detections, leader: _View, other: _View) -> Detections:
         """Scan the other band too, and join what the two found."""

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from pitviper import PitviperError
-from pitviper.testing import parametrize_with_checks
+from pitviper.testing import parametrize_with_checks, scene
 from pitviper_plugins.fusers.cooperative import Cooperative
 from tests import rigs
 from tests.rigs import Scripted
@@ -84,6 +84,13 @@ def test_a_detector_that_remembers_frames_sees_every_one():
     visible.sequential = True
     fuse(Scripted("thermal"), visible)
     assert visible.scans == 1
+
+
+def test_a_quick_check_leaves_out_the_later_stages():
+    visible = scene.detectors()["visible"]
+    visible.classify = lambda regions: regions.take([])
+    thermal = Scripted("thermal", (*PERSON, 0.5))
+    assert fuse(thermal, visible).confidence < 0.5 < fuse(thermal, visible, quick=True).confidence
 
 
 def test_it_takes_one_detector_for_each_band(tmp_path):
