@@ -128,6 +128,8 @@ def test_format_1_opens_for_ever():
     """The fixture is never made again: a later format comes with a migration instead."""
     fixtures = Path(__file__).parents[1] / "fixtures"
     expected = json.loads((fixtures / "format-1.json").read_text())
-    people = pitviper.load(fixtures / "format-1.pitviper").detect(fixtures / "format-1.png")
+    people = pitviper.load(fixtures / "format-1.pitviper").detect(
+        fixtures / "format-1.png", min_score=0.67
+    )
     assert len(people) == len(expected["detections"]) > 0
-    assert np.allclose(people.xyxy, [person["box"] for person in expected["detections"]], atol=5)
+    assert np.allclose(people.xyxy, [person["box"] for person in expected["detections"]], atol=0.5)
