@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from pitviper.loading import load as load
     from pitviper.plugin import Adjustable as Adjustable
     from pitviper.regions import Regions as Regions
+    from pitviper.running import stream as stream
     from pitviper.training import train as train
 
 # Imported on first use, so that `pitviper --help` does not wait for NumPy and OpenCV.
@@ -47,6 +48,7 @@ _HOMES = {
     "load": "pitviper.loading",
     "load_dataset": "pitviper.datasets",
     "read_image": "pitviper.images",
+    "stream": "pitviper.running",
     "train": "pitviper.training",
 }
 

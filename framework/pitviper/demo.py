@@ -14,7 +14,7 @@ from pitviper.outputs.pictures import Renderer, write_image
 from pitviper.outputs.records import record
 from pitviper.progress import track
 from pitviper.recipes import read_recipe
-from pitviper.running import Result, detect_recording
+from pitviper.running import Result, stream
 
 _RECIPE = "demo"
 _PRACTICE_SCENE = {"width": 360, "height": 240, "person_height": 66, "rate": 1, "length": 24}
@@ -25,13 +25,11 @@ def run(folder: Path) -> str:
     """Write the results, and give what to tell the user."""
     detector = load(_RECIPE)
     sensors = detector.recipe.sensors
-    results = track(detect_recording(detector, sensors), "Detecting", sensors["thermal"].count())
+    results = track(stream(detector), "Detecting", sensors["thermal"].count())
     busiest: Result | None = None
     counts = []
     with Journal(folder / "detections.jsonl") as journal, Renderer(folder / "demo.mp4") as video:
         for result in results:
-            if isinstance(result, PitviperError):
-                raise result
             journal.write(record(result))
             video.write(result)
             counts.append(len(result.detections))

@@ -59,6 +59,10 @@ def _pipeline(recipe: SingleRecipe, member: str | None = None) -> Pipeline:
             names = " and ".join(plugin.name for plugin in learners.values())
             raise UntrainedError(f"{title} names no model, and {names} must be trained.")
         return Pipeline(recipe)
+    if not recipe.settings.model.exists():
+        raise UntrainedError(
+            f"{title} names the model {recipe.settings.model}, which is not there."
+        )
     weights = Weights(recipe.settings.model, member)
     if learners and (objection := weights.objection(recipe)):
         raise UntrainedError(f"{title} does not fit the weights in {weights.path}: {objection}.")

@@ -15,7 +15,7 @@ from pitviper.frame import Frame, Frames
 from pitviper.interfaces import Sensor
 from pitviper.parallel import ordered_map
 from pitviper.recipes import FusedRecipe
-from pitviper.registry import Registry
+from pitviper.registry import Registry, installed
 from pitviper.types import BANDS, Array, Band
 
 Outcome = TypeVar("Outcome")
@@ -80,6 +80,7 @@ def detect_recording(
     explain: bool = False,
 ) -> Iterator[Result | PitviperError]:
     """A result for each moment from number `first` on, or the reason why there is none."""
+    detector.check_bands(list(sensors))
     source, threshold = label_of(sensors), detector.threshold(min_score)
 
     def detect(moment: tuple[int, Frames] | PitviperError) -> Result | PitviperError | None:
@@ -101,6 +102,25 @@ def detect_recording(
 
     results = ordered_map(detect, moments(detector, sensors), in_turn=detector.sequential)
     return (result for result in results if result is not None)
+
+
+def stream(
+    detector: Detector,
+    thermal: str | Path | None = None,
+    *,
+    visible: str | Path | None = None,
+    min_score: float | None = None,
+) -> Iterator[Result]:
+    """The result for each frame of a folder, video or stream, or else of the recipe's sensors.
+
+    It uses every core, as `pitviper detect` does, and stops at a frame that cannot be read.
+    """
+    given: dict[Band, str | Path | None] = {"thermal": thermal, "visible": visible}
+    sensors = {band: sensor_for(str(path), installed()) for band, path in given.items() if path}
+    for result in detect_recording(detector, sensors or detector.recipe.sensors, min_score):
+        if isinstance(result, PitviperError):
+            raise result
+        yield result
 
 
 def sweep(

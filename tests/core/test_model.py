@@ -51,6 +51,7 @@ def test_a_saved_model_detects_as_the_trained_one_and_repeats_to_the_byte(toy_mo
         (["feature.size=5"], "feature.size is 5, and was 4"),
         (["band=visible", "feature=toy-colour"], "band is visible"),
         (["model=null"], "names no model"),
+        (["model=later.pitviper"], "which is not there"),
     ],
 )
 def test_weights_never_run_with_another_feature(toy_model, overrides, cause):

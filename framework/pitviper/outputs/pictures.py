@@ -17,6 +17,7 @@ from pitviper.types import Array
 
 VIDEO_SUFFIXES = (".mp4", ".mkv", ".mov", ".avi", ".m4v")
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".webp", ".tif", ".tiff")
+_OTHER_VIDEOS = (".gif", ".webm", ".mpg", ".mpeg", ".ts", ".wmv")
 _STILLS_PER_SECOND = 10
 _TICKS = 1000
 
@@ -50,6 +51,8 @@ class Renderer(ExitStack):
     def __init__(self, path: Path, inputs: Collection[Path] = ()) -> None:
         """`inputs` are resolved paths of files that must not be overwritten."""
         super().__init__()
+        if path.suffix.lower() in _OTHER_VIDEOS:
+            raise PitviperError(f"{path}: a rendered video ends in {', '.join(VIDEO_SUFFIXES)}.")
         self._path, self._inputs = path, inputs
         self._written = 0
         self._stream: Any = None

@@ -123,6 +123,11 @@ class Trainer:
         adapts = any(plugin.adapts for plugin in recipe.plugins.values())
         if self._from_scratch or not adapts or recipe.settings.model is None:
             return None
+        if not recipe.settings.model.exists():
+            raise PitviperError(
+                f"{recipe.settings.model}: there is no such model to start from. "
+                "To make it, add --from-scratch."
+            )
         return Weights(recipe.settings.model, member)
 
 

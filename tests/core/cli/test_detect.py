@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import pitviper
+from pitviper.outputs import records
 from pitviper.testing import scene
 from tests import toys
 
@@ -42,6 +43,11 @@ def test_one_line_a_frame_also_with_nobody_in_it(detect, frames, toy_model):
     people = pitviper.load(toy_model, plugins=[toys.FILE]).detect(scene.image("thermal", 0))
     assert [person["box"] for person in busy[0]["detections"]] == people.xyxy.tolist()
     assert detect(frames, "--threads", 1)[1] == detect(frames, "--threads", 3)[1] == out
+
+
+def test_python_streams_what_the_command_prints(detect, frames, toy_model):
+    results = pitviper.stream(pitviper.load(toy_model, plugins=[toys.FILE]), frames)
+    assert list(map(records.record, results)) == parsed(detect(frames)[1])
 
 
 def test_csv_and_coco_hold_the_same_boxes(detect, frames, tmp_path):
@@ -109,6 +115,7 @@ def test_one_bad_image_does_not_end_the_run(detect, frames):
         (["frames", "--render", "frames/frame_1.png"], "overwrite the input"),
         (["frames/frame_1.png", "--render", "frames/../frames/frame_1.png"], "overwrite the input"),
         (["frames/frame_1.png", "frames/frame_2.png", "--render", "frames"], "overwrite the input"),
+        (["frames", "--render", "clip.webm"], "ends in .mp4"),
         (["frames", "--render", "one.png"], "holds one frame"),
     ],
 )
