@@ -79,7 +79,7 @@ class Renderer(ExitStack):
 
         if self._stream is None:
             self._open(*picture.shape[:2])
-        width, height = self._stream.width, self._stream.height
+        width, height = self._stream.codec_context.width, self._stream.codec_context.height
         scale = min(width / picture.shape[1], height / picture.shape[0])
         if scale < 1 or scale > 1.01:  # a folder's frames may differ in size
             size = [max(1, int(side * scale)) for side in picture.shape[1::-1]]
@@ -99,9 +99,8 @@ class Renderer(ExitStack):
         container = self.enter_context(av.open(str(partial), "w"))
         options = {"preset": "ultrafast", "crf": "21"}
         stream = self._stream = container.add_stream("h264", options=options)
+        codec = stream.codec_context
         # Players want 4:2:0, which needs even sides.
-        stream.width, stream.height = width + width % 2, height + height % 2
-        stream.pix_fmt = "yuv420p"
-        stream.codec_context.time_base = Fraction(1, _TICKS)
-        stream.codec_context.thread_count = 1
+        codec.width, codec.height, codec.pix_fmt = width + width % 2, height + height % 2, "yuv420p"
+        codec.time_base, codec.thread_count = Fraction(1, _TICKS), 1
         self.callback(lambda: container.mux(stream.encode()))

@@ -150,3 +150,10 @@ def test_a_device_gives_16_bits_or_says_what_to_check():
 def test_all_of_a_real_gopro_file_with_its_times(data):
     times = [f.time for f in Video(source=str(data / "devices/gopro-hero5.mp4")).frames("visible")]
     assert times == pytest.approx(np.arange(362) * 1001 / 30000)
+
+
+def test_a_tag_in_another_encoding_does_no_harm(tmp_path):
+    path = write_video(tmp_path / "a.mkv", [thermal()] * 3)
+    assert b"Lavf" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"L\xe9\xfff"))
+    assert [frame.index for frame in Video(source=str(path)).frames("thermal")] == [0, 1, 2]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import av
 import numpy as np
@@ -24,6 +24,10 @@ _FILE_FORMATS = (
     "h264,hevc,m4v,mjpeg,jpeg_pipe,yuv4mpegpipe"
 )
 _LIMIT = {"max_pixels": str(MOST_PIXELS)}
+# Cameras write tags in any encoding. From 19 on, PyAV tolerates that unasked.
+_LENIENT_METADATA: dict[str, Any] = (
+    {"metadata_errors": "replace"} if int(av.__version__.partition(".")[0]) < 19 else {}
+)
 _STREAM_OPTIONS = {
     "rtsp_flags": "prefer_tcp",
     "analyzeduration": "100000",
@@ -43,7 +47,7 @@ _AUDIO_PADDING_SECONDS = 0.25
 def open_file(path: Path, deinterlace: bool = True) -> "Recording":
     options = {"format_whitelist": _FILE_FORMATS, "protocol_whitelist": "file", **_LIMIT}
     try:
-        container = av.open(f"file:{path}", options=options, metadata_errors="replace")
+        container = av.open(f"file:{path}", options=options, **_LENIENT_METADATA)
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise PitviperError(f"{path}: {error.strerror}.") from error
     except (av.FFmpegError, UnicodeError) as error:
@@ -59,7 +63,7 @@ def open_stream(url: str, timeout: float, deinterlace: bool = True) -> "Recordin
             url,
             options=_STREAM_OPTIONS | _LIMIT,
             timeout=(max(_OPENING_SECONDS, timeout), timeout),
-            metadata_errors="replace",
+            **_LENIENT_METADATA,
         )
     except av.FFmpegError as error:
         # Not chained: the cause holds the URL with its password.
@@ -165,13 +169,14 @@ class Recording:
         ]
         if not tracks:
             raise PitviperError(f"{self._name}: it holds no video that can be decoded.")
-        track = max(tracks, key=lambda track: track.width * track.height)
-        check_size(track.width, track.height, self._name)
-        track.codec_context.options = dict(_LIMIT)
+        track = max(tracks, key=lambda t: t.codec_context.width * t.codec_context.height)
+        codec = track.codec_context
+        check_size(codec.width, codec.height, self._name)
+        codec.options = dict(_LIMIT)
         # Threads hold frames back, and cost more than they save on small ones.
-        threaded = not self._live and track.width * track.height > _THREADED_PIXELS
-        track.codec_context.thread_count = min(thread_count(), 16) if threaded else 1
-        track.codec_context.thread_type = "AUTO"
+        threaded = not self._live and codec.width * codec.height > _THREADED_PIXELS
+        codec.thread_count = min(thread_count(), 16) if threaded else 1
+        codec.thread_type = "AUTO"
         return track
 
     def _decoded(self) -> Iterator[av.VideoFrame | None]:
