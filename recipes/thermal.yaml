@@ -1,6 +1,16 @@
-description: The default for a thermal camera, a small convolutional network on local contrast
+description: The default for a thermal camera. One small network finds people, and another checks them
 band: thermal
 model: thermal.pitviper
+min_score: 0.8
 candidate: convnet
-# The network has merged its own guesses; what is left to drop is a limb inside a person.
+feature: convnet
+classifier: {use: mlp, decay: 10, earlier: 0.7}
+# The candidate has merged its own guesses; what is left to drop is a limb inside a person.
 suppression: {overlap: 0.8, measure: smaller}
+training:
+  min_height: 20
+  mirror: false
+  negatives: 3000
+  negatives_per_frame: 4
+  negative_overlap: 0.3
+  mining_rounds: 0

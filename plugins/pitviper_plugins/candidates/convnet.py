@@ -1,5 +1,7 @@
 """A small convolutional network that finds and scores people by itself."""
 
+import math
+
 from pydantic import Field
 
 from pitviper.errors import PitviperError
@@ -14,6 +16,7 @@ from pitviper_plugins.network.plugin import NetworkPlugin
 
 _NATIVE_HEIGHT = 32
 """People this tall are found without resizing the frame."""
+_USUAL_PIXELS = 640 * 480
 _MOST_PIXELS = 200_000_000
 
 
@@ -28,12 +31,19 @@ class ConvnetCandidate(NetworkPlugin, Candidate):
     design = SCANNER
     steps_for_a_frame = 40
 
-    min_height: Adjustable[float] = Field(default=_NATIVE_HEIGHT, ge=8, le=10_000)
-    """The shortest people to look for, in pixels. Halving it takes four times as long."""
+    min_height: Adjustable[float | None] = Field(default=None, ge=8, le=10_000)
+    """The shortest people to look for, in pixels. Halving it takes four times as long.
+
+    By default 32, and down to 16 in frames smaller than 640×480, where people are small too.
+    """
 
     def propose(self, frame: Frame) -> Regions:
-        zoom = _NATIVE_HEIGHT / self.min_height
-        if zoom > 1 and frame.width * frame.height * zoom**2 > _MOST_PIXELS:
+        pixels = frame.width * frame.height
+        if self.min_height:
+            zoom = _NATIVE_HEIGHT / self.min_height
+        else:
+            zoom = min(max(math.sqrt(_USUAL_PIXELS / pixels), 1), 2)
+        if zoom > 1 and pixels * zoom**2 > _MOST_PIXELS:
             raise PitviperError(
                 f"A min_height of {self.min_height:g} would enlarge a {frame.width}×{frame.height} "
                 f"frame past {_MOST_PIXELS // 10**6} megapixels. Ask for taller people."

@@ -11,6 +11,9 @@ from pitviper.plugin import Adjustable, State, stored
 from pitviper.types import Array, Matrix, Scores
 from pitviper_plugins.classifiers._rows import check_length, require
 
+_DOUBTFUL, _SETTLED = 1.0, 3.4
+"""A second opinion is worth most at the first log-odds, and little beyond the second from it."""
+
 
 class Mlp(Classifier):
     """A perceptron with one hidden layer. Its scores are log-odds."""
@@ -22,7 +25,9 @@ class Mlp(Classifier):
     decay: float = Field(default=1, ge=0, le=1e4)
     """The L2 penalty on the weights. Higher is smoother."""
     earlier: Adjustable[float] = Field(default=0, ge=0, le=1)
-    """The share of the final score that comes from the stage before, if that one gives scores."""
+    """Above 0, it gives a second opinion, and this share of a score stays the earlier stage's."""
+    reviews: Adjustable[int] = Field(default=4, ge=1, le=1000)
+    """How many regions get that second opinion for each 640×480 pixels: those most in doubt."""
 
     _layers: State
 
@@ -55,10 +60,17 @@ class Mlp(Classifier):
         return (active @ layers["outer"] + layers["outer_bias"]).astype(np.float64)
 
     def scan(self, view: FeatureView) -> Survivors:
-        indices, scores, _ = super().scan(view)
-        if self.earlier and view.regions.scores is not None:
-            scores += self.earlier * (view.regions.scores[indices] - scores)
-        return Survivors(indices, scores)
+        if not self.earlier or view.regions.scores is None:
+            return super().scan(view)
+        scores = view.regions.scores.copy()
+        frame = view.regions.frame
+        area = max(round(frame.width * frame.height / (640 * 480)), 1)
+        doubt = np.abs(scores - _DOUBTFUL)
+        chosen = np.argsort(doubt, kind="stable")[: self.reviews * area]
+        chosen = chosen[doubt[chosen] < _SETTLED]
+        if len(chosen):
+            scores[chosen] += (1 - self.earlier) * (self.score(view.take(chosen)) - scores[chosen])
+        return Survivors(np.arange(len(view)), scores)
 
     def state(self) -> State:
         return self._layers

@@ -41,7 +41,8 @@ class Design(NamedTuple):
     """The shortest and tallest people that it answers for, in pixels of its input."""
     crop: tuple[int, int]
     """The height and width of a training picture."""
-    batch: int
+    enlargement: float
+    """Enlarged further than this, a distant person is a blur that any warm blob would match."""
 
     def shapes(self) -> dict[str, tuple[int, ...]]:
         """Each array of weights. A `norm` has four rows: gain, shift, mean and variance."""
@@ -76,7 +77,7 @@ SCANNER = Design(
     ),
     heights=(26, 128),
     crop=(128, 128),
-    batch=24,
+    enlargement=1.5,
 )
 """Cheap for each pixel, to run over whole frames."""
 
@@ -97,6 +98,6 @@ INSPECTOR = Design(
     ),
     heights=(48, 84),
     crop=(96, 64),
-    batch=24,
+    enlargement=2,
 )
 """Finer and deeper, to look at a few regions brought to one size."""

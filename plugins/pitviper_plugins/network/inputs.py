@@ -29,16 +29,18 @@ def white_hot(frame: Frame) -> Array:
 
 def normalise(picture: Array) -> Array:
     """Each pixel's difference from its surroundings, in units of their contrast."""
-    detail = picture.astype(np.float32)
-    detail -= _surroundings(detail)
-    detail /= _surroundings(np.abs(detail), _CONTRAST_FLOOR)
+    # One block, reused: fresh memory for each step would cost more than the arithmetic.
+    detail, scratch = np.empty((2, *picture.shape), np.float32)
+    detail[:] = picture
+    size = picture.shape[::-1]
+    detail -= cv2.resize(_surroundings(detail), size, scratch)
+    contrast = _surroundings(np.abs(detail, out=scratch)) + _CONTRAST_FLOOR
+    detail /= cv2.resize(contrast, size, scratch)
     return detail
 
 
-def _surroundings(values: Array, plus: float = 0) -> Array:
-    height, width = values.shape
-    coarse = shrink(values, (-(-width // _COARSENESS), -(-height // _COARSENESS)))
-    return cv2.resize(cv2.GaussianBlur(coarse, (15, 15), 2.5) + plus, (width, height))
+def _surroundings(values: Array) -> Array:
+    return cv2.GaussianBlur(resize(values, 1 / _COARSENESS), (15, 15), 2.5)
 
 
 def shrink(picture: Array, size: tuple[int, int]) -> Array:

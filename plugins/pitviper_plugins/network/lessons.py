@@ -18,8 +18,6 @@ from pitviper_plugins.network.library import OCTAVES, Library, Scene
 _MISTAKES, _BACKGROUNDS = 0.2, 0.13
 """The shares of pictures that revisit a false alarm, and that show any place at all."""
 _REMEMBERED_MISTAKES = 3000
-_MOST_ENLARGED = 1.5
-"""Enlarged further, a distant person is a blur that any warm blob would match."""
 _LEAST_VISIBLE = 0.4
 
 
@@ -66,6 +64,7 @@ class Teacher:
         self.library, self._dice = library, dice
         self._height, self._width = design.crop
         self._shortest, self._tallest = design.heights
+        self._enlargement = design.enlargement
         self._mistakes: deque[Spot] = deque(maxlen=_REMEMBERED_MISTAKES)
 
     def lesson(self) -> Lesson:
@@ -111,7 +110,7 @@ class Teacher:
         if not (drawn := self.library.person(dice)):
             return self._anywhere()
         scene, (x1, y1, x2, y2) = drawn
-        tallest = min(0.92 * self._tallest, _MOST_ENLARGED * (y2 - y1))
+        tallest = min(0.92 * self._tallest, self._enlargement * (y2 - y1))
         height = dice.factor(min(1.15 * self._shortest, tallest), tallest)
         if dice.chance(0.05):  # so close that limbs are the size of people
             height = tallest * dice.factor(1, 3)
@@ -164,7 +163,7 @@ class Teacher:
         shown = boxes.clip(everyone, self._width, self._height)
         visible = boxes.areas(shown) / np.maximum(boxes.areas(everyone), 1e-6)
         heights = boxes.heights(everyone)
-        # Far too tall is background: that person belongs to a coarser octave.
+        # Far too tall is background: that person belongs to a coarser level.
         roles = np.where(heights < 1.35 * self._tallest, Role.DOUBTFUL.value, Role.NONE.value)
         in_range = (heights >= self._shortest) & (heights <= self._tallest)
         roles[in_range & (visible > _LEAST_VISIBLE)] = Role.PERSON.value

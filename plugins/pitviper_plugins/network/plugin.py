@@ -42,7 +42,7 @@ class NetworkPlugin(Plugin):
         from pitviper_plugins.network.training import train
 
         steps = self.steps or self.steps_for_a_frame * min(max(len(samples), 80), 2000)
-        start = self._network and self._network.weights
+        start = self._network.weights if self._network else None
         self.restore(train(self.design, samples, band, steps, seed, start))
 
     def state(self) -> State:

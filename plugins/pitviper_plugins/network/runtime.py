@@ -20,6 +20,12 @@ class Guesses(NamedTuple):
     scores: Scores
 
 
+_NOBODY = Guesses(np.empty(0, np.intp), boxes.as_boxes(), np.empty(0))
+_LARGEST = 50
+_PLACES = (np.array([(0, 0), (1, 0), (0, 1), (1, 1)]) + 0.5) * design.CELL
+"""Where in its cell each guess stands."""
+
+
 class Network:
     """Checked weights, ready to run on any number of threads at once.
 
@@ -46,16 +52,18 @@ class Network:
     def guess(self, pictures: Array, floor: float) -> Guesses:
         """The guesses that score above `floor`."""
         maps = self.run(pictures)
-        side = design.STRIDE // design.CELL
-        maps = maps.reshape(len(maps), design.VALUES, side, side, *maps.shape[2:])
-        picture, down, across, row, column = np.nonzero(maps[:, 0] > floor)
-        values = maps[picture, :, down, across, row, column].astype(np.float64)
-        cells = np.column_stack([column * side + across, row * side + down])
-        centres = (cells + 0.5) * design.CELL + values[:, 1:3] * design.STRIDE
+        likely = maps[:, : design.GUESSES] > floor
+        if not len(found := np.flatnonzero(likely)):
+            return _NOBODY
+        picture, guess, row, column = np.unravel_index(found, likely.shape)
+        maps = maps.reshape(len(maps), design.VALUES, *likely.shape[1:])
+        # A stranger's weights may overflow.
+        values = np.fmin(np.fmax(maps[picture, :, guess, row, column], -_LARGEST), _LARGEST)
+        values = values.astype(np.float64)
+        centres = (np.column_stack([column, row]) + values[:, 1:3]) * design.STRIDE + _PLACES[guess]
         sizes = np.exp(values[:, 3:].clip(-design.LOG_SIZE_LIMIT, design.LOG_SIZE_LIMIT))
-        sound = np.isfinite(values).all(axis=1)
-        xyxy = boxes.from_centres(centres[sound], sizes[sound] * design.TYPICAL_SIZE)
-        return Guesses(picture[sound], xyxy, values[sound, 0])
+        xyxy = boxes.from_centres(centres, sizes * design.TYPICAL_SIZE)
+        return Guesses(picture, xyxy, values[:, 0])
 
 
 def _graph(shape: Design, weights: State) -> bytes:

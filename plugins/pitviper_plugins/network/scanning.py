@@ -12,8 +12,8 @@ from pitviper_plugins.network import inputs
 from pitviper_plugins.network.design import STRIDE
 from pitviper_plugins.network.runtime import Network
 
-FLOOR = -3.0
-"""Guesses below these log-odds are dropped."""
+FLOOR, _SILENCE = -1.8, -2.5
+"""Guesses that score below the first are dropped, and a missing vote counts as the second."""
 _SHORTEST, _TALLEST = 22, 120
 """The heights taken from one level. They overlap, so most people are seen in several."""
 _LAST_LEVEL = 100
@@ -24,28 +24,30 @@ _CLOSE_UP, _CLOSE_UP_PERSON = (112, 80), 64
 _RIVAL, _ALLY = 0.5, 0.55
 """Above these IoUs, a weaker guess is the same person, and has a say in the box."""
 _VOTERS = 3
+_LOG_ODDS = 2.0
+"""A focal loss leaves scores about half as far from 0 as log-odds would be."""
 _AT_ONCE = 64
+_NOBODY = (boxes.as_boxes(), np.empty(0))
+_BLANKS = np.full((_AT_ONCE, _VOTERS), _SILENCE)
 
 
 def scan(network: Network, picture: Array, zoom: float) -> tuple[Boxes, Scores]:
     """Everyone in a picture, which is first resized by `zoom`."""
     height, width = picture.shape
-    found = []
+    found = [_NOBODY]
     for position, level in enumerate(_pyramid(inputs.resize(picture, zoom))):
-        to_frame = np.tile(np.divide((width, height), level.shape[::-1]), 2)
+        across, down = width / level.shape[1], height / level.shape[0]
         # Every other level is mirrored, so that their mistakes have less in common.
         mirrored = position % 2
         for xyxy, scores in _tiles(network, cv2.flip(level, 1) if mirrored else level):
-            heights = boxes.heights(xyxy)
-            mine = (heights > _SHORTEST) & (heights < _TALLEST)
-            placed = xyxy[mine] * to_frame
-            found.append((boxes.mirror(placed, width) if mirrored else placed, scores[mine]))
+            placed = xyxy * (across, down, across, down)
+            found.append((boxes.mirror(placed, width) if mirrored else placed, scores))
     return vote(*(np.concatenate(column) for column in zip(*found, strict=True)))
 
 
 def look_near(network: Network, frame: Frame, xyxy: Boxes) -> tuple[Boxes, Scores]:
     """The people who overlap these boxes, from one small picture of each box."""
-    found = [(boxes.as_boxes(), np.empty(0))]
+    found = [_NOBODY]
     for start in range(0, len(xyxy), _AT_ONCE):
         asked = xyxy[start : start + _AT_ONCE]
         pictures, windows = inputs.close_ups(frame, asked, _CLOSE_UP, _CLOSE_UP_PERSON)
@@ -64,17 +66,20 @@ def vote(xyxy: Boxes, scores: Scores) -> tuple[Boxes, Scores]:
     the single best score.
     """
     leaders = boxes.suppress(xyxy, scores, _RIVAL)
-    weights = (1 + np.exp(-scores)) ** -2
+    # From left to right, so that a block of leaders meets only the guesses in its own strip.
+    leaders = leaders[np.argsort(xyxy[leaders, 0], kind="stable")]
     merged, support = np.empty((len(leaders), 4)), np.empty(len(leaders))
     for start in range(0, len(leaders), _AT_ONCE):
         block = slice(start, start + _AT_ONCE)
-        allies = boxes.overlaps(xyxy[leaders[block]], xyxy) > _ALLY
-        allies &= scores <= scores[leaders[block], None]
-        say = allies * weights
-        merged[block] = say @ xyxy / say.sum(axis=1, keepdims=True)
-        ballots = np.hstack([np.where(allies, scores, FLOOR), np.full((len(say), _VOTERS), FLOOR)])
+        leading = xyxy[leaders[block]]
+        strip = (xyxy[:, 2] > leading[0, 0]) & (xyxy[:, 0] < leading[:, 2].max())
+        allies = boxes.overlaps(leading, xyxy[strip]) > _ALLY
+        allies &= scores[strip] <= scores[leaders[block], None]
+        say = allies * (1 + np.exp(-scores[strip])) ** -2
+        merged[block] = say @ xyxy[strip] / say.sum(axis=1, keepdims=True)
+        ballots = np.hstack([np.where(allies, scores[strip], _SILENCE), _BLANKS[: len(say)]])
         support[block] = np.partition(ballots, -_VOTERS)[:, -_VOTERS:].mean(axis=1)
-    return merged, support
+    return merged, _LOG_ODDS * support
 
 
 def _pyramid(picture: Array) -> Iterator[Array]:
@@ -99,11 +104,15 @@ def _tiles(network: Network, level: Array) -> Iterator[tuple[Boxes, Scores]]:
         for left, right, first, last in _spans(padded.shape[1]):
             tile = inputs.normalise(padded[top:bottom, left:right])
             _, xyxy, scores = network.guess(tile[None], FLOOR)
+            if not len(scores):
+                continue
             xyxy += (left, top, left, top)
-            centres = boxes.centres(xyxy)
-            mine = np.flatnonzero(((centres >= (first, upper)) & (centres < (last, lower))).all(1))
-            mine = mine[np.argsort(-scores[mine], kind="stable")[:_MOST_IN_A_TILE]]
-            yield xyxy[mine], scores[mine]
+            (x, y), heights = boxes.centres(xyxy).T, boxes.heights(xyxy)
+            mine = (x >= first) & (x < last) & (y >= upper) & (y < lower)
+            kept = np.flatnonzero(mine & (heights > _SHORTEST) & (heights < _TALLEST))
+            if len(kept) > _MOST_IN_A_TILE:
+                kept = kept[np.argpartition(-scores[kept], _MOST_IN_A_TILE)[:_MOST_IN_A_TILE]]
+            yield xyxy[kept], scores[kept]
 
 
 def _spans(length: int) -> Iterator[tuple[int, int, float, float]]:

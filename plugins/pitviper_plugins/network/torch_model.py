@@ -68,7 +68,7 @@ class Optimiser:
     Muon steps along the orthogonalised momentum. PyTorch's own takes no convolution filters.
     """
 
-    _MUON_RATE, _MUON_DECAY, _MOMENTUM = 0.02, 0.05, 0.92
+    _MUON_RATE, _MUON_DECAY, _MOMENTUM = 0.02, 0.04, 0.92
     _ADAM_RATE = 0.004
 
     def __init__(self, model: Model, precision: torch.dtype) -> None:

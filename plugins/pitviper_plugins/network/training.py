@@ -17,10 +17,12 @@ from pitviper_plugins.network.library import libraries
 from pitviper_plugins.network.loss import assign, loss
 from pitviper_plugins.network.torch_model import Model, Optimiser
 
+_BATCH = 24
 _WARM_UP_STEPS = 60
 _COOLING = 0.7
 """The learning rate falls to nothing over this last share of the steps."""
-_ADAPTING_PACE = 0.4
+_ADAPTING_PACE, _ENOUGH_FRAMES = 0.4, 400
+"""Adapting goes slower, and slower still on few frames, or it would forget all other scenes."""
 _STEPS_FOR_A_LIBRARY = 1000
 _MISTAKE = -0.8
 """Background that scores above these log-odds is shown again."""
@@ -45,16 +47,17 @@ def train(
     dice = Dice(seed)
     shares = libraries(samples, band, dice)
     teacher = Teacher(next(shares), design, dice)
+    top_pace = _ADAPTING_PACE * min(len(samples) / _ENOUGH_FRAMES, 1) ** 1.5 if start else 1
     for step in track(range(steps), "Training the network"):
         if (step + 1) % _STEPS_FOR_A_LIBRARY == 0:
             teacher.library = next(shares)
-        lessons = [teacher.lesson() for _ in range(design.batch)]
+        lessons = [teacher.lesson() for _ in range(_BATCH)]
         targets = assign(lessons)
         pictures = torch.from_numpy(np.stack([lesson.picture for lesson in lessons]))
         with torch.autocast("cpu", torch.bfloat16, enabled=halved):
             guesses = model(pictures[..., None].permute(0, 3, 1, 2))
         pace = min((step + 1) / _WARM_UP_STEPS, 1, (1 - step / steps) / _COOLING)
-        optimiser.step(loss(guesses, targets), pace * (_ADAPTING_PACE if start else 1))
+        optimiser.step(loss(guesses, targets), pace * top_pace)
         alarms = np.where(targets.empty, guesses[:, 0].detach().flatten(1).numpy(), -np.inf)
         for index in np.flatnonzero(alarms.max(axis=1) > _MISTAKE):
             teacher.note_mistake(lessons[index], targets.points[alarms[index].argmax()])
