@@ -17,6 +17,10 @@ from pitviper.stopwatch import timed
 from pitviper.types import BANDS, Array, Band
 
 
+class _RecipeThreshold(float):
+    """A threshold that the caller left to the recipe."""
+
+
 class Fused(Detector):
     """Judges and registers the bands, and hands them to the fuser. Boxes are in thermal pixels."""
 
@@ -42,6 +46,9 @@ class Fused(Detector):
     @property
     def sequential(self) -> bool:
         return self.fuser.sequential or any(d.sequential for d in self.detectors.values())
+
+    def threshold(self, min_score: float | None = None) -> float:
+        return _RecipeThreshold(super().threshold()) if min_score is None else min_score
 
     def start(self, preview: Preview = lambda band, count: ()) -> None:
         self._monitor = Monitor()
@@ -71,12 +78,16 @@ class Fused(Detector):
         self, frames: Frames, min_score: float, pictures: dict[str, Array] | None = None
     ) -> Detections:
         moment = self.align(frames)
-        given = moment.current() if self.fuser.judges_bands else moment.working()
+        given = moment.working()
         detectors = self.detectors
         if pictures is not None:
             detectors = self._explain(moment, given, pictures)
         with timed("fuser"):
             people = self.fuser.fuse(detectors, given) if given else Detections()
+        if isinstance(min_score, _RecipeThreshold) and len(given) == 1:
+            # A weak band that is left alone would seldom reach a threshold set for both.
+            alone = [d.threshold() for d in self.detectors.values() if d.band in given]
+            min_score = min(min_score, max(alone, default=1))
         return replace(people.above(min_score), bands={b: moment.state(b) for b in self.bands})
 
     def arrays(self) -> dict[str, Array]:

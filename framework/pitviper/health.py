@@ -96,14 +96,7 @@ class Moment(dict[Band, Frame]):
     def working(self) -> "Moment":
         """Only the bands that work or, if none does, the one that shows the most."""
         bands = [band for band in self if self.state(band) == OK]
-        return self._only(bands or sorted(self, key=lambda b: self.health[b].clarity)[-1:])
-
-    def current(self) -> "Moment":
-        """Without a frozen band, unless there is nothing better."""
-        working = self.working()
-        return self._only([b for b in self if b in working or self.state(b) != FROZEN])
-
-    def _only(self, bands: list[Band]) -> "Moment":
+        bands = bands or sorted(self, key=lambda band: self.health[band].clarity)[-1:]
         return Moment({band: self[band] for band in bands}, self.health)
 
 

@@ -60,6 +60,13 @@ def test_thermal_covers_what_the_visible_camera_does_not(tmp_path, fuser):
     assert beyond.confidence == pytest.approx(detector.detect(thermal).confidence[0])
 
 
+def test_a_band_left_alone_keeps_its_own_threshold_unless_one_is_given(tmp_path):
+    detector, frames = rigs.load(tmp_path, min_score=0.9999), rigs.frames()
+    assert not len(detector.detect(**frames))
+    assert rigs.finds_everyone(detector.detect(visible=frames["visible"]), 3)
+    assert not len(detector.detect(visible=frames["visible"], min_score=0.9999))
+
+
 def test_different_geometry_is_refused_with_a_remedy_that_works(tmp_path):
     pair = {"thermal": scene.image("thermal", 1)}
     pair["visible"] = cv2.resize(scene.image("visible", 1), None, fx=3, fy=3)

@@ -24,7 +24,7 @@ _OVERLAP, _CLOSE_BY = 0.5, 0.3
 _BOX_ERROR = 0.08
 """How far a detector's box is off, as a share of its height."""
 _CLEAR_TRUST = 0.9
-_DOUBTFUL = (0.15, 0.97)
+_DOUBTFUL = (0.25, 0.97)
 """Outside these scores, a second opinion would seldom change what a box is taken for."""
 _FEWEST_CHECKS = 3
 _FULL_CONTRAST = 20
