@@ -204,8 +204,6 @@ class Fuser(Plugin):
     kind = "fuser"
     sequential: ClassVar[bool] = False
     """It remembers earlier frames, so it gets each recording in order, on one thread."""
-    judges_bands: ClassVar[bool] = False
-    """It copes with a dark, saturated or noisy band itself. Otherwise such a band is withheld."""
 
     @abstractmethod
     def fuse(self, detectors: Mapping[str, "Pipeline"], frames: Frames) -> Detections:
