@@ -1,7 +1,7 @@
 description: The default for a thermal camera. One small network finds people, and another checks them
 band: thermal
 model: thermal.pitviper
-min_score: 0.8
+min_score: 0.85
 candidate: convnet
 feature: convnet
 classifier: {use: mlp, decay: 10, earlier: 0.7}

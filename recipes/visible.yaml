@@ -1,6 +1,5 @@
-description: The default for a visible camera, a small convolutional network on local contrast
+description: The default for a visible camera, with the same two networks as `thermal`
+extends: thermal
 band: visible
 model: visible.pitviper
-candidate: convnet
-# The network has merged its own guesses; what is left to drop is a limb inside a person.
-suppression: {overlap: 0.8, measure: smaller}
+min_score: 0.8
