@@ -43,9 +43,12 @@ class Detector(ABC):
 
     @abstractmethod
     def detect_frames(
-        self, frames: Frames, min_score: float, pictures: dict[str, Array] | None = None
+        self, frames: Frames, min_score: float | None, pictures: dict[str, Array] | None = None
     ) -> Detections:
-        """The people at one moment. What each stage saw is added to `pictures`, if given."""
+        """The people at one moment. With no `min_score`, the recipe's applies.
+
+        What each stage saw is added to `pictures`, if given.
+        """
 
     @abstractmethod
     def arrays(self) -> dict[str, Array]:
@@ -82,7 +85,7 @@ class Detector(ABC):
             given[self.bands[0]] = image
         frames = {band: _frame(item, band) for band, item in given.items() if item is not None}
         self.check_bands(list(frames))
-        return self.detect_frames(frames, self.threshold(min_score))
+        return self.detect_frames(frames, min_score)
 
     def check_bands(self, given: Sequence[Band]) -> None:
         """Refuse input that would be left unread."""

@@ -17,10 +17,6 @@ from pitviper.stopwatch import timed
 from pitviper.types import BANDS, Array, Band
 
 
-class _RecipeThreshold(float):
-    """A threshold that the caller left to the recipe."""
-
-
 class Fused(Detector):
     """Judges and registers the bands, and hands them to the fuser. Boxes are in thermal pixels."""
 
@@ -47,9 +43,6 @@ class Fused(Detector):
     def sequential(self) -> bool:
         return self.fuser.sequential or any(d.sequential for d in self.detectors.values())
 
-    def threshold(self, min_score: float | None = None) -> float:
-        return _RecipeThreshold(super().threshold()) if min_score is None else min_score
-
     def start(self, preview: Preview = lambda band, count: ()) -> None:
         self._monitor = Monitor()
         self._thermal_size = None
@@ -75,7 +68,7 @@ class Fused(Detector):
             return Moment(self._aligned(frames), health)
 
     def detect_frames(
-        self, frames: Frames, min_score: float, pictures: dict[str, Array] | None = None
+        self, frames: Frames, min_score: float | None, pictures: dict[str, Array] | None = None
     ) -> Detections:
         moment = self.align(frames)
         given = moment.working()
@@ -84,10 +77,10 @@ class Fused(Detector):
             detectors = self._explain(moment, given, pictures)
         with timed("fuser"):
             people = self.fuser.fuse(detectors, given) if given else Detections()
-        if isinstance(min_score, _RecipeThreshold) and len(given) == 1:
+        if min_score is None:
             # A weak band that is left alone would seldom reach a threshold set for both.
-            alone = [d.threshold() for d in self.detectors.values() if d.band in given]
-            min_score = min(min_score, max(alone, default=1))
+            own = [d.threshold() for d in self.detectors.values() if [d.band] == list(given)]
+            min_score = min(self.threshold(), max(own, default=1))
         return replace(people.above(min_score), bands={b: moment.state(b) for b in self.bands})
 
     def arrays(self) -> dict[str, Array]:
@@ -116,7 +109,7 @@ class Fused(Detector):
         # One that remembers frames must see this one only once, when the fuser runs it.
         for name, detector in watched.items():
             if not detector.sequential:
-                detector.detect_frames(moment, detector.threshold())
+                detector.detect_frames(moment, None)
                 watched[name] = self.detectors[name]
         pictures |= self.fuser.explain(self.detectors, given) if given else {}
         return watched
@@ -130,7 +123,7 @@ class _Watched(Pipeline):
         self._name, self._pictures = name, pictures
 
     def detect_frames(
-        self, frames: Frames, min_score: float, pictures: dict[str, Array] | None = None
+        self, frames: Frames, min_score: float | None, pictures: dict[str, Array] | None = None
     ) -> Detections:
         from pitviper.drawing import draw
 

@@ -58,7 +58,7 @@ class Pipeline(Detector):
         self.candidate.start(preview(self.band, wanted) if wanted else ())
 
     def detect_frames(
-        self, frames: Frames, min_score: float, pictures: dict[str, Array] | None = None
+        self, frames: Frames, min_score: float | None, pictures: dict[str, Array] | None = None
     ) -> Detections:
         if self.band not in frames:
             return Detections()
@@ -68,7 +68,7 @@ class Pipeline(Detector):
 
             pictures["candidates"] = draw_regions(regions)
             _collect(pictures, self.candidate.name, self.candidate.explain(regions))
-        return self.finish(self.classify(regions, pictures), min_score)
+        return self.finish(self.classify(regions, pictures), self.threshold(min_score))
 
     def run(self, frame: Frame, min_score: float = 0) -> Detections:
         """The people in the whole frame."""

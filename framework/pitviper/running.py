@@ -81,7 +81,7 @@ def detect_recording(
 ) -> Iterator[Result | PitviperError]:
     """A result for each moment from number `first` on, or the reason why there is none."""
     detector.check_bands(list(sensors))
-    source, threshold = label_of(sensors), detector.threshold(min_score)
+    source = label_of(sensors)
 
     def detect(moment: tuple[int, Frames] | PitviperError) -> Result | PitviperError | None:
         if isinstance(moment, PitviperError):
@@ -92,7 +92,7 @@ def detect_recording(
         pictures: dict[str, Array] | None = {} if explain else None
         try:
             frames = detector.align(frames)
-            people = detector.detect_frames(frames, threshold, pictures)
+            people = detector.detect_frames(frames, min_score, pictures)
         except PitviperError as error:
             name = next(iter(frames.values())).name
             if name is None:  # the other frames of a video would fail in the same way

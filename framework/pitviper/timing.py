@@ -35,7 +35,7 @@ def time_recording(
     def run(frames: Frames) -> dict[str, float]:
         fresh = {band: replace(frame) for band, frame in frames.items()}  # no cached tone mapping
         with stopwatch.recording() as seconds:
-            detector.detect_frames(fresh, detector.threshold(min_score))
+            detector.detect_frames(fresh, min_score)
         return seconds
 
     def measure(frames: Frames) -> None:

@@ -111,7 +111,7 @@ def _speed(detector: Detector, samples: Sequence[Sample]) -> float:
     for sample in run[:_TIMED_FRAMES] if detector.sequential else spread(run, _TIMED_FRAMES):
         frames = sample.frames(detector.bands)
         wall, cpu = perf_counter(), process_time()
-        detector.detect_frames(frames, detector.threshold())
+        detector.detect_frames(frames, None)
         wall, cpu = perf_counter() - wall, process_time() - cpu
         # Other processes inflate the one, and other threads the other. A coarse clock gives 0.
         times.append(min(wall, cpu or wall))

@@ -42,7 +42,7 @@ class Watch:
     ) -> None:
         detector.check_bands(list(sensors))
         self._detector, self._sensors, self._write = detector, sensors, write
-        self._source, self._threshold = label_of(sensors), detector.threshold(min_score)
+        self._source, self._min_score = label_of(sensors), min_score
         self.rig = Rig(
             sensors, detector.recipe.pairing if isinstance(detector, Fused) else Pairing()
         )
@@ -134,7 +134,7 @@ class Watch:
         for given in (frames, *alone):
             try:
                 aligned = self._detector.align(given)
-                return aligned, self._detector.detect_frames(aligned, self._threshold)
+                return aligned, self._detector.detect_frames(aligned, self._min_score)
             except PitviperError as error:
                 self._refusals += 1
                 if given is frames:
