@@ -92,19 +92,19 @@ def plugins():
 
 
 def command(*words, **environment):
-    """Seconds and peak megabytes of one run. A small shell stands between: memory is inherited."""
+    """Seconds, peak megabytes and CPU seconds. A small parent starts it: peaks are inherited."""
     measure = (
         "import resource, subprocess, sys, time; start = time.perf_counter();"
         "subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True);"
-        "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+        "used = resource.getrusage(resource.RUSAGE_CHILDREN);"
+        "print(time.perf_counter() - start, used.ru_maxrss / 1024, used.ru_utime + used.ru_stime)"
     )
     line = [sys.executable, "-c", measure, sys.executable, "-m", "pitviper", *map(str, words)]
     done = subprocess.run(
         line, cwd=HERE, env=os.environ | environment, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
-    seconds, kilobytes = map(float, done.stdout.split())
-    return seconds, kilobytes / 1024
+    return tuple(map(float, done.stdout.split()))
 
 
 def commands():
@@ -192,9 +192,11 @@ def growth():
         small, large = (footage(size, "16-bit") for size in ((640, 512), (2024, 1619)))
         detector = pitviper.load(name)
         report(f"{name}, pixels", frame_time(detector, large) / frame_time(detector, small), 12)
-    start, tenth, hour = (command("detect", clip(160, 120, n)) for n in (1, 10_800, 108_000))
-    report("frames, up to an hour of video", (hour[0] - start[0]) / (tenth[0] - start[0]), 12)
-    print(f"  the hour took {hour[0]:.0f} s and {hour[1]:.0f} MB; a tenth of it {tenth[1]:.0f} MB")
+    start, tenth, hour = (
+        command("detect", clip(160, 120, n), "--recipe", "ir-acf") for n in (1, 10_800, 108_000)
+    )
+    report("frames, up to an hour of video", (hour[2] - start[2]) / (tenth[2] - start[2]), 12)
+    print(f"  the hour: {hour[2]:.0f} CPU seconds, {hour[1]:.0f} MB; a tenth: {tenth[1]:.0f} MB")
 
 
 def archive():
@@ -209,11 +211,14 @@ def archive():
             (HERE / f"set{count}/infrared/{index}.jpg").symlink_to(image)
             label = image.parents[1] / "labels" / f"{image.stem}.txt"
             (HERE / f"set{count}/labels/{index}.txt").symlink_to(label)
-    for words in (["ir-acf"], ["thermal", "--set", "candidate.steps=1100"]):
+    for words in (
+        ["ir-acf"],
+        ["thermal", "--set", "candidate.steps=300", "--set", "feature.steps=300"],
+    ):
         few, many = (
             command("train", *words, f"set{n}", "--out", "m.pitviper") for n in (1000, 10_000)
         )
-        report(f"{words[0]}, training images", many[0] / few[0], 12)
+        report(f"{words[0]}, training images", many[2] / few[2], 12)
         report("  megabytes for 10,000", many[1], 4000)
 
 
