@@ -26,6 +26,8 @@ PEER_FILES = {
     "DETR": ("detr", 37),
 }
 QUOTED = {"FastestDet": (0.15, 60.00, 87.48, None), "OpenCV HOG": (2.0, 65.99, 86.39, None)}
+OUR_LOOKS = [f"C{colour}o" for colour in (3, 1, 0, 9, 2, 8, 4)]
+PEERS_LOOKS = [f"k{marker}" for marker in "s^x+v"]
 
 
 def miss_rate(detections, column):
@@ -69,18 +71,19 @@ def plot(ours, theirs):
     from matplotlib.ticker import FuncFormatter, NullFormatter
 
     figure = Figure(figsize=(12, 4.2), layout="constrained")
+    legend = {}
     for position, (axes, title) in enumerate(zip(figure.subplots(1, 3), COLUMNS, strict=True), 1):
-        for rows, style in ((ours, {"c": "#c1440e"}), (theirs, {"c": "#555555", "marker": "s"})):
-            for name, row in rows.items():
+        for rows, looks in ((ours, OUR_LOOKS), (theirs, PEERS_LOOKS)):
+            for (name, row), look in zip(rows.items(), looks, strict=True):
                 if row[position] is not None:
-                    axes.scatter(row[0], row[position], **style)
-                    point = (row[0], row[position])
-                    axes.annotate(name, point, (5, 3), textcoords="offset points", c=style["c"])
+                    (legend[name],) = axes.plot(row[0], row[position], look, ms=8, clip_on=False)
         axes.set(title=title, xscale="log", xlim=(0.08, 120), ylim=(0, 100))
-        axes.set_xlabel("Time for a 640×480 frame, in units of YOLOv5nu's")
         axes.xaxis.set(major_formatter=FuncFormatter(lambda x, _: f"{x:g}"))
         axes.xaxis.set_minor_formatter(NullFormatter())
         axes.grid(alpha=0.3)
+    names = [*ours, *theirs]
+    figure.legend([legend[name] for name in names], names, loc="outside right center")
+    figure.supxlabel("Time for a 640×480 frame, in units of YOLOv5nu's", size="medium")
     figure.supylabel("Log-average miss rate, %", size="medium")
     figure.savefig(PLOT, metadata={"Date": None, "Creator": None})
 
