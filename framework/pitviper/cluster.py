@@ -70,7 +70,7 @@ def _connect(address: str, stack: ExitStack) -> None:
     try:
         from distributed import Client
     except ImportError as error:
-        raise PitviperError("--cluster needs Dask: install pitviper's extra `cluster`.") from error
+        raise PitviperError("--cluster needs Dask: pip install distributed") from error
     try:
         client = stack.enter_context(Client(address, timeout=_CONNECT_SECONDS))
     except (OSError, ValueError) as error:

@@ -34,7 +34,7 @@ def _as_written(matrix: Array, signals: Array, epsilon: float) -> Array:
         import cvxpy
     except ImportError as error:
         raise PitviperError(
-            "`solver: cvxpy` needs cvxpy. Install it with: pip install 'pitviper[cvxpy]'"
+            "`solver: cvxpy` needs cvxpy. Install it with: pip install cvxpy"
         ) from error
 
     x, y = cvxpy.Variable(matrix.shape[1]), cvxpy.Parameter(len(matrix))

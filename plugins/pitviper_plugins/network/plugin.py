@@ -37,7 +37,7 @@ class NetworkPlugin(Plugin):
             raise PitviperError("The training frames have nobody in them to learn from.")
         if find_spec("torch") is None:
             raise PitviperError(
-                f"Training the {self.kind} {self.name} needs PyTorch: install pitviper[train]."
+                f"Training the {self.kind} {self.name} needs PyTorch: pip install torch"
             )
         from pitviper_plugins.network.training import train
 

@@ -60,7 +60,7 @@ def test_adapting_starts_from_the_restored_weights(thermal, street):
 
 def test_training_without_pytorch_names_the_extra(monkeypatch):
     monkeypatch.setattr(plugin, "find_spec", lambda name: None)
-    with pytest.raises(PitviperError, match=r"pitviper\[train\]"):
+    with pytest.raises(PitviperError, match="pip install torch"):
         ConvnetCandidate().fit(scene.samples(), "thermal", 0)
 
 

@@ -51,5 +51,5 @@ def test_an_infeasible_signal_gets_the_closest_sum():
 
 def test_a_missing_cvxpy_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "cvxpy", None)
-    with pytest.raises(PitviperError, match=r"pitviper\[cvxpy\]"):
+    with pytest.raises(PitviperError, match="pip install cvxpy"):
         Dictionary(np.eye(2)).represent(np.eye(2), 0.1, "cvxpy")
