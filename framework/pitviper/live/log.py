@@ -4,7 +4,7 @@ import json
 import mmap
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -25,8 +25,12 @@ def appending(out: Path | None) -> Iterator[Callable[[Record], None]]:
     if out.is_file() and out.stat().st_size:
         _mend_last_line(out)
     out.parent.mkdir(parents=True, exist_ok=True)
-    with out.open("a", encoding="utf-8", newline="") as file:
+    file = out.open("a", encoding="utf-8", newline="")
+    try:
         yield partial(write_line, file)
+    finally:
+        with suppress(OSError):  # every line was flushed, so a full disk is reported already
+            file.close()
 
 
 def _mend_last_line(path: Path) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from contextlib import suppress
 from pathlib import Path
 from types import TracebackType
 from typing import Self, TextIO
@@ -56,7 +57,8 @@ class Journal:
     def __exit__(self, failure: object, error: object, trace: TracebackType | None) -> None:
         if self.path is None or self._out is None or not (self._file or self._whole_bytes):
             return
-        (self._file or self._open()).close()
+        with suppress(OSError):  # every line was flushed, so a full disk is reported already
+            (self._file or self._open()).close()
         if self._convert and failure is None:
             with (
                 atomic(self._out) as whole,

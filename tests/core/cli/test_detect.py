@@ -128,6 +128,13 @@ def test_mistakes_are_explained_and_lose_nothing(detect, frames, monkeypatch, wo
     assert {path: path.read_bytes() for path in frames.iterdir()} == before
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_a_full_disk_names_the_file(detect, frames, tmp_path):
+    (out := tmp_path / "out.jsonl").symlink_to("/dev/full")
+    code, _, err = detect(frames, "--out", out)
+    assert (code, "out.jsonl: cannot write it" in err) == (2, True)
+
+
 def test_a_run_with_no_result_leaves_the_old_output(detect, tmp_path):
     (tmp_path / "bad.png").write_text("not an image")
     (out := tmp_path / "out.jsonl").write_text("old")
