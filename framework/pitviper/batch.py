@@ -146,10 +146,9 @@ class Batch:
                 yield record(result)
 
     def _portable(self) -> "Batch":
-        built_in = with_extras(self.plugins).recipe(self.recipe)
         return replace(
             self,
-            recipe=self.recipe if built_in else str(Path(self.recipe).absolute()),
+            recipe=with_extras(self.plugins).anchored(self.recipe),
             plugins=[path.absolute() for path in self.plugins],
             render=self.render and self.render.absolute(),
             explain=self.explain and self.explain.absolute(),

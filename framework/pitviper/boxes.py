@@ -7,6 +7,9 @@ from numpy.typing import ArrayLike
 
 from pitviper.types import Array, Boxes, Indices
 
+PERSON_ASPECT = 0.41
+"""A walking person's usual width over their height."""
+
 Measure: TypeAlias = Literal["union", "smaller", "first"]
 """What an intersection is divided by: the union, the smaller box, or the first argument's box."""
 

@@ -10,6 +10,7 @@ import numpy as np
 from pitviper.boxes import as_boxes
 from pitviper.frame import Frame
 from pitviper.images import read_image
+from pitviper.partners import grouped
 from pitviper.types import Array, Band, Boxes
 
 Item = TypeVar("Item")
@@ -49,10 +50,7 @@ class Sample:
 
 def recordings(samples: Iterable[Sample]) -> list[list[Sample]]:
     """The samples of each sequence, in order."""
-    by_sequence: dict[str, list[Sample]] = {}
-    for sample in samples:
-        by_sequence.setdefault(sample.sequence, []).append(sample)
-    return list(by_sequence.values())
+    return list(grouped(samples, lambda sample: sample.sequence).values())
 
 
 def spread(items: Sequence[Item], count: int) -> list[Item]:

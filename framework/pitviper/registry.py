@@ -16,6 +16,7 @@ import pluggy
 from pitviper import hooks
 from pitviper.errors import PitviperError, suggest
 from pitviper.interfaces import KINDS
+from pitviper.partners import grouped
 from pitviper.plugin import Plugin
 
 Extra: TypeAlias = str | Path | type[Plugin]
@@ -62,10 +63,12 @@ class Registry:
 
     def clashes(self) -> list[str]:
         """A message for each name that two packages offer. Using such a name is an error."""
-        packages: dict[tuple[str, str], list[str]] = {}
-        for offer in self.offers:
-            packages.setdefault((offer.plugin.kind, offer.plugin.name), []).append(offer.package)
-        return [str(_clash(*key, names)) for key, names in packages.items() if names[1:]]
+        by_name = grouped(self.offers, lambda offer: (offer.plugin.kind, offer.plugin.name))
+        return [
+            str(_clash(*key, [offer.package for offer in offers]))
+            for key, offers in by_name.items()
+            if offers[1:]
+        ]
 
     @property
     def recipe_names(self) -> list[str]:
@@ -76,6 +79,11 @@ class Registry:
         if len(found) > 1:
             raise _clash("recipe", name, [package for _, package in found])
         return found[0][0] if found else None
+
+    def anchored(self, reference: str) -> str:
+        """A recipe's name or file, spelled so that it means the same in any working folder."""
+        is_file = not self.recipe(reference) and Path(reference).is_file()
+        return str(Path(reference).absolute()) if is_file else reference
 
     def _add(self, load: Callable[[], object], package: str) -> str | None:
         """Take what one module offers, or give the cause of its failure."""

@@ -50,12 +50,16 @@ def label_of(sensors: Mapping[Band, Sensor]) -> str:
     return next(sensors[band].label for band in BANDS if band in sensors)
 
 
+def start_on(detector: Detector, sensors: Mapping[Band, Sensor]) -> None:
+    detector.start(lambda band, n: sensors[band].preview(band, n) if band in sensors else ())
+
+
 def moments(
     detector: Detector, sensors: Mapping[Band, Sensor]
 ) -> Iterator[tuple[int, Frames] | PitviperError]:
     """Start the detector on a recording, and yield its numbered moments."""
     detector.check_bands(list(sensors))
-    detector.start(lambda band, n: sensors[band].preview(band, n) if band in sensors else ())
+    start_on(detector, sensors)
     if len(sensors) > 1 and isinstance(detector.recipe, FusedRecipe):
         numbers = count()
         for pair in detector.recipe.pairing.moments(sensors):

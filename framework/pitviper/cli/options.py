@@ -96,14 +96,13 @@ def choose(
 def for_each_detector(
     reference: str, overrides: list[str], plugins: list[Path] | None, setting: str
 ) -> list[str]:
-    """Overrides that apply a single detector's setting to every detector of a recipe."""
-    from pitviper.recipes import FusedRecipe, read_recipe
+    """The setting as overrides for every detector of the recipe that the options name."""
+    from pitviper.recipes import read_recipe, recipe
     from pitviper.registry import with_extras
 
-    recipe = read_recipe(reference, overrides, with_extras(plugins))
-    if isinstance(recipe, FusedRecipe):
-        return [f"detectors.{name}.{setting}" for name in recipe.detectors]
-    return [setting]
+    return recipe.for_each_detector(
+        read_recipe(reference, overrides, with_extras(plugins)), setting
+    )
 
 
 def recordings(

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pitviper.errors import PitviperError
-from pitviper.recipes import FusedRecipe, Recipe, read_recipe
+from pitviper.recipes import Recipe, read_recipe
+from pitviper.recipes.recipe import for_each_detector
 from pitviper.registry import Registry
 
 MOST_ENTRIES = 1000
@@ -65,25 +66,15 @@ def entries(
         label = Path(reference).stem if stems[Path(reference).stem] == 1 else reference
         words = [label] if len(references) > 1 or not swapped else []
         words += [*swapped, *([f"samples={size}"] if size is not None else [])]
-        if not registry.recipe(reference) and Path(reference).is_file():
-            reference = str(Path(reference).absolute())
+        reference = registry.anchored(reference)
         # Naming a plugin resets its parameters, so the shorter keys go first.
         changes = sorted([*overrides, *swapped], key=lambda c: c.partition("=")[0].count("."))
         recipe = read_recipe(reference, changes, registry)
-        members = (
-            [f"detectors.{n}." for n in recipe.detectors]
-            if isinstance(recipe, FusedRecipe)
-            else [""]
-        )
         training = {"seed": seed, "positives": size, "negatives": size}
         for key, value in training.items():
             if value is not None and any(swap.endswith(f"training.{key}") for swap in swaps):
                 raise PitviperError(f"--swap training.{key} cannot go with --seed or --samples.")
-        changes += [
-            f"{member}training.{key}={value}"
-            for member in members
-            for key, value in training.items()
-            if value is not None
-        ]
+            if value is not None:
+                changes += for_each_detector(recipe, f"training.{key}={value}")
         made.append(Entry(" ".join(words), reference, tuple(changes), size))
     return made

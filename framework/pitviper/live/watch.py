@@ -23,7 +23,7 @@ from pitviper.live.rig import Rig
 from pitviper.outputs.records import Record, record
 from pitviper.pairing import Pairing
 from pitviper.parallel import thread_count
-from pitviper.running import Result, label_of
+from pitviper.running import Result, label_of, start_on
 from pitviper.types import Band
 
 _RECENT_SECONDS = 2
@@ -57,8 +57,7 @@ class Watch:
     def run(self, seconds: float | None = None) -> None:
         """Watch until the time is up, the sources end, `rig.stop` is called, or Ctrl-C."""
         self._warm_up()
-        sensors = self._sensors
-        self._detector.start(lambda b, count: sensors[b].preview(b, count) if b in sensors else ())
+        start_on(self._detector, self._sensors)
         threads = 1 if self._detector.sequential else min(thread_count(), _MOST_THREADS)
         with self.rig, ThreadPoolExecutor(threads, "pitviper") as pool:
             try:

@@ -29,7 +29,7 @@ class Reader:
     def read(self, reference: str | Path, overrides: Overrides = ()) -> Document:
         document = self._read(self._locate(str(reference), Place()), ())
         for change in _changes(overrides):
-            _merge(document, self._expand(change, (), document))
+            _merge(document, self._expand(change, ()))
         return document
 
     def _locate(self, reference: str, place: Place) -> Path:
@@ -53,12 +53,13 @@ class Reader:
         document = parsing.parse(read_text(path, parsing.MOST_BYTES), path)
         if not isinstance(document.data, dict):
             raise PitviperError(f"{path}: a recipe is a list of `key: value` lines.")
-        return self._expand(document, (*chain, path))
+        self._expand(document, (*chain, path))
+        if "extends" in document.data:
+            self._inherit(document, (), document.data, (*chain, path))
+        return document
 
-    def _expand(
-        self, document: Document, chain: tuple[Path, ...], base: Document | None = None
-    ) -> Document:
-        """Put in place the recipes that `extends` and `detectors` name."""
+    def _expand(self, document: Document, chain: tuple[Path, ...]) -> Document:
+        """Put in place the recipes that `detectors` names."""
         detectors = document.data.get("detectors")
         if isinstance(detectors, list) and all(isinstance(name, str) for name in detectors):
             detectors = document.data["detectors"] = {Path(name).stem: name for name in detectors}
@@ -70,8 +71,6 @@ class Reader:
                 self._inherit(document, key, member, chain)
                 # A detector that is named afresh keeps nothing of the one that it replaces.
                 detectors[name] = _Whole(detectors[name])
-        if "extends" in document.data and base is None:
-            self._inherit(document, (), document.data, chain)
         return document
 
     def _inherit(

@@ -97,3 +97,10 @@ Recipe: TypeAlias = SingleRecipe | FusedRecipe
 
 def node(plugin: Plugin) -> dict[str, Any]:
     return {"use": plugin.name, **plugin.parameters()}
+
+
+def for_each_detector(recipe: Recipe, override: str) -> list[str]:
+    """Overrides that apply a single detector's setting to every detector of a recipe."""
+    if isinstance(recipe, FusedRecipe):
+        return [f"detectors.{name}.{override}" for name in recipe.detectors]
+    return [override]

@@ -56,7 +56,9 @@ def _judged(pipeline: Pipeline, samples: Sequence[Sample]) -> tuple[Scores, Arra
         found = regions.take(pipeline.suppress(regions))
         assert found.scores is not None
         # Only height and centre count: a window of fixed shape is right on a wide stride too.
-        xyxy, people = (boxes.with_aspect(b, 0.41) for b in (found.xyxy, sample.people))
+        xyxy, people = (
+            boxes.with_aspect(b, boxes.PERSON_ASPECT) for b in (found.xyxy, sample.people)
+        )
         right = boxes.best_overlap(xyxy, people) >= 0.5
         counted = right | (boxes.best_overlap(xyxy, sample.ignored, "first") < 0.5)
         return found.scores[counted], right[counted]

@@ -17,7 +17,6 @@ from pitviper_plugins.candidates._background import Comparison, Scene, slices
 from pitviper_plugins.candidates._blobs import BODY, SHORTEST, Blob, blobs
 from pitviper_plugins.candidates._foreground import Foreground
 
-_ASPECT = 0.41
 _HEIGHTS = (16, 18, 20, 22, 24, 26, 28, 30, 32)
 _BUILDS = (0.26, 0.4)
 """A trunk's width in heights, from the side and from the front."""
@@ -70,7 +69,9 @@ class Silhouettes(Foreground):
     """Pixels added to a box's width and height."""
 
     def fit(self, samples: Sequence[Sample], band: Band, seed: int) -> None:
-        margins = [size - (_ASPECT * body, body) for size, body in self._bodies(samples, band)]
+        margins = [
+            size - (boxes.PERSON_ASPECT * body, body) for size, body in self._bodies(samples, band)
+        ]
         self._margin = np.median(margins or [np.zeros(2)], axis=0).clip(0, _LARGEST_MARGIN)
 
     def _find(self, seen: Comparison, scene: Scene) -> tuple[Boxes, Scores]:
@@ -145,7 +146,7 @@ def _arranged(values: Array, price: float) -> tuple[Boxes, Array]:
     rows, columns, kinds = figures[gains > 0].T
     across = columns - _REACH + (shapes[kinds, 1, 2] + shapes[kinds, 1, 3]) / 2
     down, half = rows - _REACH, shapes[kinds, 2, 1]
-    wide = _ASPECT * half
+    wide = boxes.PERSON_ASPECT * half
     xyxy = np.column_stack([across - wide, down - half, across + wide, down + half])
     return xyxy, gains[gains > 0] / _AREA
 

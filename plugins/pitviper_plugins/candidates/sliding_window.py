@@ -28,7 +28,7 @@ class SlidingWindow(Candidate):
     span: Adjustable[float] = Field(default=12, ge=1, le=64)
     """A person's height in strides. Unless it is given, a feature's own `span` is taken, so that
     the windows fall on its cells and share their work."""
-    aspect: Adjustable[float] = Field(default=0.41, ge=0.1, le=4)
+    aspect: Adjustable[float] = Field(default=boxes.PERSON_ASPECT, ge=0.1, le=4)
     """A box's width over its height."""
     overhang: Adjustable[float] = Field(default=0.1, ge=0, le=0.4)
     """How far a box may reach past the frame's edge, as a share of its height."""

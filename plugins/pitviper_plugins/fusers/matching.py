@@ -27,8 +27,8 @@ def likeness(first: Boxes, second: Boxes, tolerance: float) -> Array:
     apart = np.abs(boxes.centres(first)[:, None] - boxes.centres(second))
     # Of two boxes within the tolerance, the nearer is still the better match.
     apart -= 0.9 * np.minimum(apart, tolerance)
-    ours = boxes.heights(first)[:, None, None] * (0.41, 1)
-    theirs = boxes.heights(second)[None, :, None] * (0.41, 1)
+    ours = boxes.heights(first)[:, None, None] * (boxes.PERSON_ASPECT, 1)
+    theirs = boxes.heights(second)[None, :, None] * (boxes.PERSON_ASPECT, 1)
     shared = np.clip((ours + theirs) / 2 - apart, 0, np.minimum(ours, theirs)).prod(axis=2)
     return shared / np.maximum(ours.prod(axis=2) + theirs.prod(axis=2) - shared, 1e-12)
 
