@@ -29,11 +29,13 @@ def write_video(
     """At 25 frames a second, unless `times` gives each frame's in milliseconds."""
     images = list(images)
     with av.open(str(path), "w", options=options) as container:
-        quiet = {"x265-params": "log-level=none:pools=none", "preset": "veryfast", "g": "10"}
-        stream = container.add_stream(codec, 25, quiet if codec in ("h264", "hevc") else {})
-        stream.height, stream.width = images[0].shape[:2]
-        stream.pix_fmt, stream.thread_count = layout, 1
-        tick = stream.codec_context.time_base = Fraction(1, 1000 if times else 25)
+        quick = {"preset": "veryfast", "g": "10"} if codec in ("h264", "hevc") else {}
+        quiet = {"x265-params": "log-level=none:pools=none"} if codec == "hevc" else {}
+        stream = container.add_stream(codec, 25, quick | quiet)
+        encoder = stream.codec_context
+        encoder.height, encoder.width = images[0].shape[:2]
+        encoder.pix_fmt, encoder.thread_count = layout, 1
+        tick = encoder.time_base = Fraction(1, 1000 if times else 25)
         if rotation:
             stream.set_display_rotation(rotation)
         sound = audio and container.add_stream("aac", 8000, layout="mono")

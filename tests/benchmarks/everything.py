@@ -147,7 +147,7 @@ def clip(width, height, frames):
     sensor, path = Simulated(seed=41, width=width, height=height), HERE / f"{width}-{frames}.mkv"
     with av.open(str(HERE / "loop.mkv"), "w") as loop:
         stream = loop.add_stream("h264", 30, {"preset": "veryfast", "bf": "0"})
-        stream.width, stream.height = width, height
+        stream.codec_context.width, stream.codec_context.height = width, height
         for frame in sensor.frames("thermal"):
             loop.mux(stream.encode(av.VideoFrame.from_ndarray(frame.image, "gray")))
         loop.mux(stream.encode())

@@ -53,8 +53,9 @@ class Broadcast:
             with av.open(self, "w", "mpegts", options={"flush_packets": "1"}) as container:
                 options = {"preset": "ultrafast", "tune": "zerolatency", "crf": "18"}
                 stream = container.add_stream("h264", self._rate, options)
-                stream.height, stream.width = shape[:2]
-                stream.codec_context.gop_size, stream.thread_count = self._rate // 2, 1
+                encoder = stream.codec_context
+                encoder.height, encoder.width = shape[:2]
+                encoder.gop_size, encoder.thread_count = self._rate // 2, 1
                 for index, image in pictures:
                     frame = av.VideoFrame.from_ndarray(image, "rgb24" if shape[2:] else "gray")
                     frame.pts, frame.time_base = index, Fraction(1, self._rate)

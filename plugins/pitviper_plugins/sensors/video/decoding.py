@@ -207,7 +207,7 @@ class Recording:
                     if jumped and start > self._reached + self._period / 2:
                         yield None
                     place = max(packet.pos, place or 0) + packet.size
-                own = packet.stream.index == self._stream.index
+                own = packet.stream_index == self._stream.index
                 if own or not self._stream.duration:
                     length = (packet.duration or 0) * float(packet.time_base) or self._period
                     self._reached = max(self._reached, start + length)
