@@ -1,11 +1,18 @@
 """Windows at every position and scale, without a list of their boxes."""
 
+from collections.abc import Callable, Hashable
+from copy import copy
+from typing import Any, Self, TypeVar
+
 import numpy as np
 
 from pitviper import boxes
 from pitviper.frame import Frame
 from pitviper.regions import Regions
 from pitviper.types import Array, Boxes, Indices
+
+Value = TypeVar("Value")
+_MOST_REMEMBERED = 16
 
 
 class WindowGrid(Regions):
@@ -32,6 +39,21 @@ class WindowGrid(Regions):
         """A person's width over their height."""
         self.starts: Indices = np.concatenate([[0], np.cumsum(self.shapes.prod(axis=1))])
         """(L + 1,) the index of each level's first window, then the number of windows."""
+        self._known: dict[Hashable, Any] = {}
+
+    def over(self, frame: Frame) -> Self:
+        """The same windows in another frame."""
+        moved = copy(self)
+        moved.frame = frame
+        return moved
+
+    def remembered(self, key: Hashable, work_out: Callable[[], Value]) -> Value:
+        """Something that depends only on the windows and `key`, shared with the grids of `over`."""
+        if (value := self._known.get(key)) is None:
+            if len(self._known) >= _MOST_REMEMBERED:
+                self._known.clear()
+            value = self._known[key] = work_out()
+        return value
 
     def __len__(self) -> int:
         return int(self.starts[-1])

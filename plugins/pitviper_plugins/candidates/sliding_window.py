@@ -1,5 +1,6 @@
 """The candidate that looks everywhere."""
 
+from functools import lru_cache
 from math import floor, log2
 from typing import Self
 
@@ -40,8 +41,7 @@ class SlidingWindow(Candidate):
         return self.model_validate({**dict(self), "span": span})
 
     def propose(self, frame: Frame) -> WindowGrid:
-        strides = self._strides(frame)
-        return self._grid(frame, strides, *self._bounds(frame, strides))
+        return _every_window(self, *frame.size).over(frame)
 
     def near(self, frame: Frame, xyxy: Boxes) -> WindowGrid:
         """The windows of `propose` that have about the centre and height of one of the boxes."""
@@ -68,7 +68,7 @@ class SlidingWindow(Candidate):
     def _bounds(self, frame: Frame, strides: Array) -> tuple[Array, Array]:
         """The lowest and highest x and y of a window's centre on each level, in strides."""
         margin = self.span * np.maximum(np.array([self.aspect, 1]) / 2 - self.overhang, 0)
-        high = (frame.width, frame.height) / strides[:, None] - margin
+        high = frame.size / strides[:, None] - margin
         return np.broadcast_to(margin, high.shape), high
 
     def _grid(self, frame: Frame, strides: Array, low: Array, high: Array) -> WindowGrid:
@@ -82,3 +82,10 @@ class SlidingWindow(Candidate):
                 "Raise --min-height."
             )
         return grid
+
+
+@lru_cache(maxsize=8)
+def _every_window(candidate: SlidingWindow, width: int, height: int) -> WindowGrid:
+    blank = Frame(np.broadcast_to(np.uint8(0), (height, width)))
+    strides = candidate._strides(blank)
+    return candidate._grid(blank, strides, *candidate._bounds(blank, strides))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from math import floor, log2
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import cv2
@@ -11,8 +11,8 @@ import numpy as np
 from pitviper import Frame
 from pitviper.planes import PlaneView
 from pitviper.types import Array
-from pitviper_plugins.features.acf.channels import GRADIENT_CHANNELS, MARGIN, aggregate
-from pitviper_plugins.features.acf.resampling import resample, resample_levels
+from pitviper_plugins.features.acf.channels import GRADIENT_CHANNELS, MARGIN
+from pitviper_plugins.features.acf.filling import fill_levels
 
 if TYPE_CHECKING:
     from pitviper_plugins.features.acf import AggregateChannels
@@ -21,19 +21,33 @@ Colours = Callable[[Frame], Array]
 Patch = tuple[int, int, int, int]
 """The cells from a left and a top, up to a right and a bottom."""
 
-_OCTAVES: WeakKeyDictionary[Frame, dict[tuple[Colours, int], Array]] = WeakKeyDictionary()
+_OCTAVES: WeakKeyDictionary[Frame, dict[Colours, list[Array]]] = WeakKeyDictionary()
 _SPARE_CELLS = 2
-_CONTRAST = 0.75
 _LEAST_BLUR = 0.25
 """What linear interpolation blurs by halfway between two cells, and so what every phase gets."""
 
 
-def fill(view: PlaneView, feature: "AggregateChannels") -> None:
-    """Work out the planes of every level.
+class _Job(NamedTuple):
+    """The octaves that a patch's pixels and surroundings come from, and the rest of its recipe."""
 
-    The exact scales, and the places of their cells, depend on neither the grid nor the frame's
-    size. So a window gets the same values whatever else is asked for.
-    """
+    fine: int
+    coarse: int
+    arguments: tuple[Any, ...]
+
+
+def fill(view: PlaneView, feature: "AggregateChannels") -> None:
+    """Work out the planes of every level."""
+    grid, surrounds = view.regions, int(feature.surround > 0)
+    jobs = grid.remembered(feature, lambda: list(_plan(view, feature)))
+    halvings = max((max(job.fine, job.coarse) for job in jobs), default=0)
+    octaves = _octaves(grid.frame, feature.colours, halvings)
+    for fine, coarse, arguments in jobs:
+        fill_levels(octaves[fine], octaves[coarse][:surrounds], view.values, *arguments)
+
+
+def _plan(view: PlaneView, feature: "AggregateChannels") -> Iterator[_Job]:
+    """The exact scales, and the places of their cells, depend on neither the grid nor the frame's
+    size. So a window gets the same values whatever else is asked for."""
     grid, per_octave = view.regions, feature.exact_per_octave
     # A level halfway between two exact scales takes the finer.
     scales = np.floor(per_octave * np.log2(grid.strides / feature.cell) + 0.499)
@@ -46,12 +60,19 @@ def fill(view: PlaneView, feature: "AggregateChannels") -> None:
     placings = np.column_stack([extents[:, :2] + steps[:, None] / 2, steps, blurs])
     gains = np.ones((len(steps), view.window[0]))
     gains[:, -GRADIENT_CHANNELS:] = steps[:, None] ** feature.power_law
-    for run, stride, patch in _neighbours(exact_strides.tolist(), patches):
-        source = _channels(grid.frame, feature, stride, patch)
-        placings[run, :2] -= patch[:2]
-        resample_levels(
-            source, placings[run], gains[run], view.values, view.starts[run], view.sizes[run]
-        )
+    cell, least_gradient = feature.cell, 2 * 255 * feature.normalisation
+    for run, stride, (left, top, right, bottom) in _neighbours(exact_strides.tolist(), patches):
+        fine = max(floor(log2(stride / cell) + 1e-6), 0)
+        step = stride / cell / 2**fine
+        x, y = (left * cell - MARGIN + 0.5) * step, (top * cell - MARGIN + 0.5) * step
+        pixels = x, y, step, feature.pixel_blur * step**2
+        deviation = feature.surround * feature.span * stride
+        coarse = floor(log2(max(2 * deviation, 1)))
+        step = stride / 2**coarse
+        around = (left + 0.5) * step, (top + 0.5) * step, step, (deviation / 2**coarse) ** 2
+        placed = np.vstack([pixels, around, placings[run] - (left, top, 0, 0)])
+        patch = bottom - top, right - left, cell, least_gradient
+        yield _Job(fine, coarse, (*patch, placed, gains[run], view.starts[run], view.sizes[run]))
 
 
 def _neighbours(strides: list[float], patches: list[Patch]) -> Iterator[tuple[slice, float, Patch]]:
@@ -71,49 +92,21 @@ def _neighbours(strides: list[float], patches: list[Patch]) -> Iterator[tuple[sl
         start = stop
 
 
-def _channels(frame: Frame, feature: "AggregateChannels", stride: float, patch: Patch) -> Array:
-    """The unsmoothed channels of a patch of cells that are `stride` pixels of the frame wide."""
-    cell, (left, top, right, bottom) = feature.cell, patch
-    octave = max(floor(log2(stride / cell) + 1e-6), 0)
-    image, step = _octave(frame, feature.colours, octave), stride / cell / 2**octave
-    rows, columns = bottom - top, right - left
-    pixels = np.empty((len(image), rows * cell + 2 * MARGIN, columns * cell + 2 * MARGIN), np.uint8)
-    x, y = (left * cell - MARGIN + 0.5) * step, (top * cell - MARGIN + 0.5) * step
-    resample(image, x, y, step, feature.pixel_blur * step**2, np.ones(len(image)), pixels)
-    channels = np.empty((len(image) + GRADIENT_CHANNELS, rows, columns), np.uint8)
-    aggregate(pixels, cell, 2 * 255 * feature.normalisation, channels)
-    if feature.surround:
-        around = _surround(frame, feature, stride, patch)
-        cv2.addWeighted(channels[0], _CONTRAST, around, -_CONTRAST, 128, channels[0])
-    return channels
-
-
-def _surround(frame: Frame, feature: "AggregateChannels", stride: float, patch: Patch) -> Array:
-    """The first colour plane, blurred widely, at each cell."""
-    left, top, right, bottom = patch
-    deviation = feature.surround * feature.span * stride
-    octave = max(floor(log2(2 * deviation)), 0)
-    image, step = _octave(frame, feature.colours, octave)[:1], stride / 2**octave
-    around = np.empty((1, bottom - top, right - left), np.uint8)
-    blur = (deviation / 2**octave) ** 2
-    resample(image, (left + 0.5) * step, (top + 0.5) * step, step, blur, np.ones(1), around)
-    return around[0]
-
-
-def _octave(frame: Frame, colours: Colours, halvings: int) -> Array:
-    """The frame's colour planes, halved so many times. They are kept while the frame lives."""
+def _octaves(frame: Frame, colours: Colours, halvings: int) -> list[Array]:
+    """The frame's colour planes, halved up to so many times. They are kept while it lives."""
     known = _OCTAVES.setdefault(frame, {})
-    if (colours, halvings) not in known:
-        if halvings:
-            planes = np.array([_halved(plane) for plane in _octave(frame, colours, halvings - 1)])
-        else:
-            planes = np.require(colours(frame), requirements=["C", "W"])
-        known[colours, halvings] = planes
-    return known[colours, halvings]
+    octaves = list(known.get(colours) or [np.require(colours(frame), requirements=["C", "W"])])
+    while len(octaves) <= halvings:
+        octaves.append(_halved(octaves[-1]))
+    known[colours] = octaves
+    return octaves
 
 
-def _halved(plane: Array) -> Array:
-    odd_height, odd_width = plane.shape[0] % 2, plane.shape[1] % 2
-    if odd_height or odd_width:
-        plane = cv2.copyMakeBorder(plane, 0, odd_height, 0, odd_width, cv2.BORDER_REPLICATE)
-    return cv2.resize(plane, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+def _halved(planes: Array) -> Array:
+    count, height, width = planes.shape
+    halves = np.empty((count, (height + 1) // 2, (width + 1) // 2), np.uint8)
+    for plane, half in zip(planes, halves, strict=True):
+        if height % 2 or width % 2:
+            plane = cv2.copyMakeBorder(plane, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
+        cv2.resize(plane, half.shape[::-1], half, interpolation=cv2.INTER_AREA)
+    return halves

@@ -123,15 +123,3 @@ def resample(
                 a, b, c, d = _whole(row_weights, row, 128.0 * gains[plane])
                 down[row, 0], down[row, 1], down[row, 2], down[row, 3] = a, b, c, d
         _blend(sources[plane], starts, down, across, picked, lines, outs[plane])
-
-
-@kernel
-def resample_levels(
-    source: Array, placings: Array, gains: Array, values: Array, starts: Array, sizes: Array
-) -> None:
-    """Fill several levels of a `PlaneView`. A placing is `resample`'s x, y, step and blur."""
-    for level in range(len(placings)):
-        x, y, step, blur = placings[level]
-        shape = len(source), sizes[level, 0], sizes[level, 1]
-        planes = values[starts[level] : starts[level] + shape[0] * shape[1] * shape[2]]
-        resample(source, x, y, step, blur, gains[level], planes.reshape(shape))

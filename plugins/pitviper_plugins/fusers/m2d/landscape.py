@@ -16,8 +16,6 @@ Real: TypeAlias = Any
 
 _SAME_SCALE = 0.3
 """A level answers for heights within this many octaves of its own."""
-_TABLES: dict[object, tuple[Array, Array, Array, Array]] = {}
-_MOST_TABLES = 4
 LANES = 16
 _CLIMBS = 6
 _MOVES = np.array(
@@ -52,12 +50,8 @@ class Landscape(NamedTuple):
 def landscape(forest: Forest, view: PlaneView, heights: Array, horizon: int | None) -> Landscape:
     """`heights` are those of the search space's levels."""
     grid, trees = view.regions, forest.on(view)
-    # Frames of one size have the same tables.
-    key = forest, view.window, grid.firsts.tobytes(), view.sizes.tobytes(), heights.tobytes()
-    if (tables := _TABLES.get(key)) is None:
-        if len(_TABLES) >= _MOST_TABLES:
-            _TABLES.clear()
-        tables = _TABLES[key] = _tables(trees, view, heights)
+    key = forest, view.window, heights.tobytes()
+    tables = grid.remembered(key, lambda: _tables(trees, view, heights))
     horizon = min(horizon or len(trees.trace), len(trees.trace))
     return Landscape(view.values, *trees[1:], *tables, horizon, np.zeros(len(grid), float32))
 
