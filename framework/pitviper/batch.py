@@ -10,27 +10,21 @@ from typing import Any, NamedTuple, TypeAlias
 from pitviper.cluster import Workers, on_this_worker
 from pitviper.detector import Detector
 from pitviper.errors import PitviperError
-from pitviper.files import protect_inputs
 from pitviper.images import is_image
 from pitviper.interfaces import Sensor
-from pitviper.loading import load
+from pitviper.loading import build, load
 from pitviper.outputs.journal import Journal
-from pitviper.outputs.pictures import (
-    IMAGE_SUFFIXES,
-    VIDEO_SUFFIXES,
-    Renderer,
-    plain,
-    write_explanation,
-)
+from pitviper.outputs.pictures import VIDEO_SUFFIXES, Renderer, plain, write_explanation
 from pitviper.outputs.records import Record, record
+from pitviper.outputs.targets import Sensors, files_of, is_folder, own_place, protect_recordings
 from pitviper.parallel import ordered_map
 from pitviper.progress import say, track
+from pitviper.recipes import read_recipe
 from pitviper.recipes.faults import Place
 from pitviper.registry import with_extras
 from pitviper.running import Result, detect_recording, label_of
 from pitviper.types import Band
 
-Sensors: TypeAlias = Mapping[Band, Sensor]
 Entry: TypeAlias = Record | PitviperError
 
 
@@ -66,7 +60,10 @@ class Batch:
         if not recordings[0]:
             raise PitviperError("Name an image, a folder, a video or a stream to look at.")
         detector.check_bands(list(recordings[0]))
-        self._check_outputs(recordings, out, resume)
+        others = [Path(self.recipe), *self.plugins]
+        protect_recordings(recordings, others, out, self.render, self.explain)
+        if resume:
+            self._check_resumable(recordings)
         failures = 0
         with Journal(out, resume) as journal:
             journal.check_sources([label_of(sensors) for sensors in recordings])
@@ -85,9 +82,7 @@ class Batch:
     ) -> Iterator[Entry]:
         # As from `*.jpg`. They are worked on side by side, and rendered into one folder.
         stills = _are_distinct_stills(recordings)
-        apart = len(recordings) > 1 and not (
-            stills and (not self.render or _is_folder(self.render))
-        )
+        apart = len(recordings) > 1 and not (stills and (not self.render or is_folder(self.render)))
         tasks = [
             _Task(
                 label := label_of(sensors),
@@ -114,8 +109,8 @@ class Batch:
             yield from done
 
     def _work(self, task: _Task) -> list[Entry]:
-        detector = load(self.recipe, self.overrides, self.plugins)
         registry = with_extras(self.plugins)
+        detector = build(read_recipe(self.recipe, self.overrides, registry))
         sensors: dict[Band, Any] = {
             band: registry.find(Sensor.kind, name).plugin(**parameters)
             for band, (name, parameters) in task.sensors.items()
@@ -133,7 +128,7 @@ class Batch:
         )
         with ExitStack() as stack:
             renderer = self.render and stack.enter_context(
-                Renderer(_own(self.render, task.part), set(_files(sensors)))
+                Renderer(own_place(self.render, task.part), set(files_of(sensors)))
             )
             for result in _until_damage(results):
                 if isinstance(result, PitviperError):
@@ -154,24 +149,10 @@ class Batch:
             explain=self.explain and self.explain.absolute(),
         )
 
-    def _check_outputs(self, recordings: Sequence[Sensors], out: Path | None, resume: bool) -> None:
-        sources = [Path(sensor.label) for sensors in recordings for sensor in sensors.values()]
-        sources += [Path(self.recipe), *self.plugins]
-        if out:  # a results file may live among a folder's images
-            protect_inputs(out, [source for source in sources if not source.is_dir()])
-        if self.render and len(recordings) > 1:  # one source's pictures could replace another
-            files = {file for sensors in recordings for file in _files(sensors)}
-            protect_inputs(
-                self.render,
-                {file.parent for file in files if is_image(file) and _is_folder(self.render)},
-            )
-        for path in filter(None, (self.render, self.explain)):
-            protect_inputs(path, [s for s in sources if not s.is_dir() or path.is_dir()])
-            if path.is_file():
-                protect_inputs(path, [file for sensors in recordings for file in _files(sensors)])
-        if resume and len({label_of(sensors) for sensors in recordings}) < len(recordings):
+    def _check_resumable(self, recordings: Sequence[Sensors]) -> None:
+        if len({label_of(sensors) for sensors in recordings}) < len(recordings):
             raise PitviperError("--resume cannot tell two sources of one name apart.")
-        if resume and self.render and self.render.suffix.lower() in VIDEO_SUFFIXES:
+        if self.render and self.render.suffix.lower() in VIDEO_SUFFIXES:
             raise PitviperError("--resume cannot add to a video. Render to a folder instead.")
 
 
@@ -202,20 +183,3 @@ def _frames_left(sensors: Sensors, first: int) -> int | None:
 def _anchored(sensor: Sensor) -> dict[str, Any]:
     anchored = sensor.model_validate(sensor.parameters(), context=lambda _, p: Place().anchor(p))
     return anchored.parameters()
-
-
-def _files(sensors: Sensors) -> Iterator[Path]:
-    for band, sensor in sensors.items():
-        source = Path(sensor.label)
-        files = [source / name for name in sensor.by_file(band)] if source.is_dir() else [source]
-        yield from (file.resolve() for file in files)
-
-
-def _is_folder(path: Path) -> bool:
-    return path.suffix.lower() not in (*VIDEO_SUFFIXES, *IMAGE_SUFFIXES)
-
-
-def _own(path: Path, part: str) -> Path:
-    if _is_folder(path):
-        return path / part
-    return path.with_stem(f"{path.stem}-{part}") if part else path

@@ -39,11 +39,11 @@ def sizes(xyxy: Boxes) -> Array:
 
 
 def heights(xyxy: Boxes) -> Array:
-    return xyxy[:, 3] - xyxy[:, 1]
+    return xyxy[..., 3] - xyxy[..., 1]
 
 
 def areas(xyxy: Boxes) -> Array:
-    return (xyxy[:, 2] - xyxy[:, 0]) * heights(xyxy)
+    return (xyxy[..., 2] - xyxy[..., 0]) * heights(xyxy)
 
 
 def with_aspect(xyxy: Boxes, aspect: float) -> Boxes:
@@ -61,11 +61,15 @@ def mirror(xyxy: Boxes, width: float) -> Boxes:
 
 def overlaps(first: Boxes, second: Boxes, measure: Measure = "union") -> Array:
     """(N, M) overlaps between 0 and 1; an empty box overlaps nothing."""
-    a, b = first.T[:, :, None], second.T[:, None, :]
-    wide = np.maximum(np.minimum(a[2], b[2]) - np.maximum(a[0], b[0]), 0)
-    high = np.maximum(np.minimum(a[3], b[3]) - np.maximum(a[1], b[1]), 0)
-    shared = wide * high
-    whole = areas(first)[:, None]
+    return paired_overlaps(first[:, None], second[None], measure)
+
+
+def paired_overlaps(first: Array, second: Array, measure: Measure = "union") -> Array:
+    """The overlap of each of `first` with its counterpart in `second`, as NumPy broadcasts them."""
+    wide = np.minimum(first[..., 2], second[..., 2]) - np.maximum(first[..., 0], second[..., 0])
+    high = np.minimum(first[..., 3], second[..., 3]) - np.maximum(first[..., 1], second[..., 1])
+    shared = np.maximum(wide, 0) * np.maximum(high, 0)
+    whole = areas(first)
     if measure == "union":
         whole = whole + areas(second) - shared
     elif measure == "smaller":

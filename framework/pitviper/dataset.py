@@ -9,8 +9,8 @@ import numpy as np
 
 from pitviper.boxes import as_boxes
 from pitviper.frame import Frame
+from pitviper.grouping import grouped
 from pitviper.images import read_image
-from pitviper.partners import grouped
 from pitviper.types import Array, Band, Boxes
 
 Item = TypeVar("Item")

@@ -83,7 +83,7 @@ class Degradation:
         """The frame's image made dark, saturated, noisy or shifted."""
         if self.fault == "shift":
             to_right = np.array([[1, 0, self.amount], [0, 1, 0]], np.float64)
-            size = (frame.width, frame.height)
+            size = frame.size
             return cv2.warpAffine(frame.pixels, to_right, size, borderMode=cv2.BORDER_REPLICATE)
         random, pixels = np.random.default_rng(seed), frame.pixels.astype(np.float32)
         if self.fault == "saturated":

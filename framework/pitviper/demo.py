@@ -61,5 +61,5 @@ def _write_sample(folder: Path, stem: str, sample: Sample) -> None:
     for band, frame in sample.frames(sample.images).items():
         write_image(folder / band / f"{stem}.png", frame.image)
     rows = np.hstack([boxes.centres(sample.people), boxes.sizes(sample.people)])
-    rows /= (frame.width, frame.height) * 2
+    rows /= frame.size * 2
     np.savetxt(folder / "labels" / f"{stem}.txt", rows, "0" + " %.6f" * 4)

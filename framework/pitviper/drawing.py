@@ -18,7 +18,7 @@ def draw(frame: Frame, people: Detections, scores: bool = True) -> Array:
     import supervision as sv
 
     picture = as_rgb(frame.pixels)
-    found, size = people.to_supervision(), (frame.width, frame.height)
+    found, size = people.to_supervision(), frame.size
     # Green is the same in RGB and in the BGR that supervision assumes.
     colour = sv.Color(0, 255, 0)
     picture = sv.BoxAnnotator(colour, max(1, min(size) // 360)).annotate(picture, found)

@@ -65,6 +65,11 @@ class Frame:
         return self.image.shape[1]
 
     @property
+    def size(self) -> tuple[int, int]:
+        """Width and height."""
+        return self.image.shape[1], self.image.shape[0]
+
+    @property
     def channel(self) -> Array:
         """A thermal frame as (H, W) before tone mapping: false colour undone, depth kept."""
         if self._channel is None:

@@ -49,7 +49,7 @@ class Fused(Detector):
         for frame in preview("thermal", 1) if len(self.bands) > 1 else ():
             # Unregistered stills are each their own pair, of whatever size.
             if frame.time is not None or not self.registration.is_identity:
-                self._thermal_size = frame.width, frame.height
+                self._thermal_size = frame.size
         self.fuser.start()
         for detector in self.detectors.values():
             detector.start(
@@ -94,7 +94,7 @@ class Fused(Detector):
         if "visible" not in frames or isinstance(frames["visible"], Registered):
             return frames
         thermal = frames.get("thermal")
-        size = (thermal.width, thermal.height) if thermal else self._thermal_size
+        size = thermal.size if thermal else self._thermal_size
         return {**frames, "visible": self.registration.apply(frames["visible"], size)}
 
     def _explain(

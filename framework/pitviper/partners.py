@@ -2,15 +2,11 @@
 
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
+from collections.abc import Sequence
 
+from pitviper.grouping import unique
 from pitviper.images import IMAGE_SUFFIXES
 from pitviper.types import Band
-
-Item = TypeVar("Item")
-Key = TypeVar("Key")
 
 BAND_WORDS: dict[str, Band] = {
     **dict.fromkeys(("thermal", "infrared", "ir", "inf", "lwir", "tir", "previewdata"), "thermal"),
@@ -58,15 +54,3 @@ def pair_by_name(
             partner[ours[shared]] = theirs[shared]
             del alone[theirs[shared]]
     return [*((at, partner.get(at)) for at in range(len(thermal))), *((None, at) for at in alone)]
-
-
-def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return dict(groups)
-
-
-def unique(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, Item]:
-    """The items by key, without those that share one."""
-    return {shared: group[0] for shared, group in grouped(items, key).items() if len(group) == 1}

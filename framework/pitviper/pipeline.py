@@ -11,6 +11,7 @@ from pitviper.detector import Detector, Preview
 from pitviper.features import FeatureView
 from pitviper.frame import Frame, Frames
 from pitviper.interfaces import Classifier
+from pitviper.odds import chance
 from pitviper.recipes import SingleRecipe, Stage
 from pitviper.regions import Regions
 from pitviper.stopwatch import timed
@@ -27,7 +28,7 @@ class Calibration(NamedTuple):
     offset: float = 0.0
 
     def __call__(self, raw: Scores) -> Scores:
-        return np.exp(-np.logaddexp(0, -(self.slope * raw + self.offset)))
+        return chance(self.slope * raw + self.offset)
 
 
 class Pipeline(Detector):
@@ -104,7 +105,7 @@ class Pipeline(Detector):
             chances = self.calibration(regions.scores)
             likely = np.flatnonzero(chances >= min_score)
             kept = likely[self.suppress(regions.take(likely))]
-            xyxy = boxes.clip(regions.boxes(kept), regions.frame.width, regions.frame.height)
+            xyxy = boxes.clip(regions.boxes(kept), *regions.frame.size)
             return Detections(xyxy, chances[kept])[boxes.sizes(xyxy).min(axis=1) > 0]
 
     def suppress(self, regions: Regions) -> Indices:

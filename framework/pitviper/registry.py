@@ -15,8 +15,8 @@ import pluggy
 
 from pitviper import hooks
 from pitviper.errors import PitviperError, suggest
+from pitviper.grouping import grouped
 from pitviper.interfaces import KINDS
-from pitviper.partners import grouped
 from pitviper.plugin import Plugin
 
 Extra: TypeAlias = str | Path | type[Plugin]

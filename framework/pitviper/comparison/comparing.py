@@ -16,8 +16,8 @@ from pitviper.errors import PitviperError
 from pitviper.evaluation import Evaluation, score
 from pitviper.evaluation.evaluating import frames_for, pooled, spoilt
 from pitviper.evaluation.protocols import Protocol, protocol_named
+from pitviper.grouping import grouped
 from pitviper.loading import UntrainedError, build
-from pitviper.partners import grouped
 from pitviper.progress import track
 from pitviper.recipes import FusedRecipe, Recipe, SingleRecipe
 from pitviper.registry import Extra, with_extras

@@ -12,7 +12,7 @@ from pitviper.dataset import spread
 from pitviper.drawing import as_rgb
 from pitviper.evaluation.matching import FALSE_ALARM
 from pitviper.frame import Frame
-from pitviper.partners import grouped
+from pitviper.grouping import grouped
 from pitviper.recipes import SingleRecipe
 from pitviper.regions import Regions
 from pitviper.types import BANDS, Band
@@ -86,7 +86,7 @@ def _picture(frame: Frame, mistake: Mistake) -> bytes:
     side = _CONTEXT * max(float(boxes.sizes(box).max()), 1)
     around = boxes.from_centres(boxes.centres(box), [(side, side)])
     crop = as_rgb(Regions(frame, around).crops(_SIDE, _SIDE, frame.pixels)[0])
-    places = np.vstack([box.reshape(2, 2), (0, 0), (frame.width, frame.height)]) - around[:, :2]
+    places = np.vstack([box.reshape(2, 2), (0, 0), frame.size]) - around[:, :2]
     first, last, (left, top), (right, bottom) = (
         np.rint(places * _SIDE / side).clip(0, _SIDE).astype(int).tolist()
     )

@@ -14,7 +14,7 @@ from pitviper.detector import portable as portable
 from pitviper.evaluation import plots
 from pitviper.evaluation.tables import COLUMNS
 from pitviper.files import atomic
-from pitviper.partners import grouped
+from pitviper.grouping import grouped
 
 CSV_NAME, REPORT_NAME = "results.csv", "report.html"
 _CURVES_A_PLOT = 10

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from pitviper.detections import Detections
 from pitviper.features import FeatureView
-from pitviper.partners import grouped
+from pitviper.grouping import grouped
 from pitviper.pipeline import Pipeline, scan, view_for
 from pitviper.plugin import Plugin
 from pitviper.regions import Regions

@@ -8,7 +8,7 @@ from pitviper.comparison.outcome import Comparison, Row
 from pitviper.evaluation import Evaluation
 from pitviper.evaluation.tables import COLUMNS, aligned, keys_for, rules, shown, shown_interval
 from pitviper.files import spreadsheet_text
-from pitviper.partners import grouped
+from pitviper.grouping import grouped
 from pitviper.recipes import SingleRecipe
 
 _COUNTS = ("people", "found", "false_alarms", "sensitivity", "ppv")

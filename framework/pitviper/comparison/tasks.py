@@ -17,8 +17,8 @@ from pitviper.detections import Detections
 from pitviper.detector import Detector
 from pitviper.errors import PitviperError
 from pitviper.frame import Frames
+from pitviper.grouping import grouped
 from pitviper.loading import build
-from pitviper.partners import grouped
 from pitviper.pipeline import Pipeline
 from pitviper.progress import track
 from pitviper.regions import Regions
@@ -99,7 +99,7 @@ def _together(
 def _as_detections(regions: Regions) -> Detections | None:
     if len(regions) > MOST_PROPOSALS:
         return None
-    xyxy = boxes.clip(regions.xyxy, regions.frame.width, regions.frame.height)
+    xyxy = boxes.clip(regions.xyxy, *regions.frame.size)
     return Detections(xyxy, np.zeros(len(xyxy)) if regions.scores is None else regions.scores)
 
 

@@ -10,8 +10,9 @@ from pitviper.datasets import bbgt, coco, names, osu, voc, yolo
 from pitviper.datasets.labels import MOST_WHOLE_BYTES, Labelling
 from pitviper.errors import PitviperError
 from pitviper.files import read_text
+from pitviper.grouping import grouped
 from pitviper.images import is_image
-from pitviper.partners import grouped, without_band
+from pitviper.partners import without_band
 
 MOST_DEPTH = 8
 MOST_FILES = 1_000_000

@@ -14,8 +14,9 @@ from pitviper.datasets.layout import Layout, discover
 from pitviper.datasets.moments import Moment, moments
 from pitviper.datasets.splits import one_split
 from pitviper.errors import PitviperError
+from pitviper.grouping import grouped
 from pitviper.images import image_size, natural_key
-from pitviper.partners import band_in, grouped
+from pitviper.partners import band_in
 from pitviper.progress import say
 from pitviper.types import Band
 

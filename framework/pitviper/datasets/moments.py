@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pitviper.datasets import names
-from pitviper.partners import band_in, grouped, pair_by_name
+from pitviper.grouping import grouped
+from pitviper.partners import band_in, pair_by_name
 from pitviper.types import BANDS, Band
 
 

@@ -7,7 +7,7 @@ from pitviper.datasets import names
 from pitviper.datasets.labels import MOST_WHOLE_BYTES, rows
 from pitviper.datasets.layout import Layout
 from pitviper.errors import PitviperError
-from pitviper.partners import grouped
+from pitviper.grouping import grouped
 
 
 def one_split(layout: Layout, path: Path, asked: str | None) -> Layout:

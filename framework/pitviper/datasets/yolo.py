@@ -19,7 +19,7 @@ from pitviper.datasets.labels import (
 )
 from pitviper.errors import PitviperError
 from pitviper.files import read_text
-from pitviper.partners import grouped
+from pitviper.grouping import grouped
 
 _NAME_LISTS = ("classes.txt", "*.names", "_darknet.labels", "labels.txt")
 _INDEX = re.compile(r"(\d{1,6})")

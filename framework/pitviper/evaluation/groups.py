@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from pitviper.dataset import Sample
-from pitviper.partners import grouped
+from pitviper.grouping import grouped
 
 # A folder or word that says so, KAIST's sets, and MSRS's last letter.
 _LIGHT = {

@@ -69,10 +69,6 @@ def _overlaps(
     for piece in np.split(np.arange(len(counts)), cuts):
         position, other = others.in_frames(found.frame[piece])
         one = piece[position]
-        a, b = found.xyxy[one], others.xyxy[other]
-        sides = np.minimum(a[:, 2:], b[:, 2:]) - np.maximum(a[:, :2], b[:, :2])
-        shared = np.maximum(sides[:, 0], 0) * np.maximum(sides[:, 1], 0)
-        whole = boxes.areas(a) + (boxes.areas(b) - shared if measure == "union" else 0)
-        overlap = shared / np.maximum(whole, 1e-12)
+        overlap = boxes.paired_overlaps(found.xyxy[one], others.xyxy[other], measure)
         close = overlap >= least
         yield one[close], other[close], overlap[close]

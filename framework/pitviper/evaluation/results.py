@@ -19,7 +19,8 @@ from pitviper.datasets.labels import MOST_WHOLE_BYTES, corners, numbers, rows_in
 from pitviper.detections import Detections
 from pitviper.errors import PitviperError
 from pitviper.files import read_text, spreadsheet_text
-from pitviper.partners import grouped, stem, unique
+from pitviper.grouping import grouped, unique
+from pitviper.partners import stem
 from pitviper.progress import say
 
 _COLUMNS = ("x1", "y1", "x2", "y2", "score")

@@ -6,14 +6,14 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 import numpy as np
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
+from pitviper.frame import MOST_SIDE
 from pitviper.plugin import Strict
 
-LONGEST_SIDE = 2**15 - 2  # what cv2.remap can address
 _DISTORTION_TERMS = {"pinhole": (0, 4, 5, 8, 12, 14), "fisheye": (0, 4)}
 
 _Number: TypeAlias = Annotated[float, Field(ge=-1e12, le=1e12)]
 _Row: TypeAlias = tuple[_Number, _Number, _Number]
-_Side: TypeAlias = Annotated[int, Field(ge=1, le=LONGEST_SIDE)]
+_Side: TypeAlias = Annotated[int, Field(ge=1, le=MOST_SIDE)]
 
 
 def _invertible(rows: tuple[_Row, _Row, _Row]) -> tuple[_Row, _Row, _Row]:

@@ -53,7 +53,7 @@ class Survey:
         shown = next(self.pairs(1))
         ideal = []
         for band, points in zip(BANDS, (rows[:, :2], rows[:, 2:]), strict=True):
-            width, height = _size(shown[band])
+            width, height = shown[band].size
             if (outside := ((points < -1) | (points > (width, height))).any(axis=1)).any():
                 raise PitviperError(
                     f"{path}:{lines[outside.argmax()]}: this point is outside the {band} frame of "
@@ -89,7 +89,7 @@ class Survey:
         most = -1
         looks = ordered_map(look, self.pairs(count), in_turn=self.detector.sequential)
         for frames, seen in track(looks, "Looking for people", count):
-            if shown and any(_size(frames[band]) != _size(shown[band]) for band in BANDS):
+            if shown and any(frames[band].size != shown[band].size for band in BANDS):
                 name = frames["thermal"].name or f"Frame {frames['thermal'].index}"
                 raise PitviperError(
                     f"{name}: a registration is for one size of frame, and it changes."
@@ -114,7 +114,7 @@ class Survey:
 
     def _whole(self, people: Detections, frame: Frame) -> Boxes:
         """The undistorted boxes of those whom the frame's edge does not cut."""
-        inside = (people.xyxy > 1) & (people.xyxy < np.tile(_size(frame), 2) - 1)
+        inside = (people.xyxy > 1) & (people.xyxy < np.tile(frame.size, 2) - 1)
         xyxy = people.xyxy[inside.all(axis=1)][:_MOST_PEOPLE]
         if len(xyxy) and frame.band in self.lenses:
             xyxy = undistort(self.lenses[frame.band], xyxy.reshape(-1, 2)).reshape(-1, 4)
@@ -128,8 +128,8 @@ class Survey:
         homography = [[float(f"{value:.9g}") for value in row] for row in fit.homography]
         settings = RegistrationSettings.model_validate({"homography": homography, **lenses})
         for band, frame in frames.items():
-            Registration(settings, "The lens's calibration").check(band, _size(frame))
-        return settings.model_copy(update={f"{b}_size": _size(f) for b, f in frames.items()})
+            Registration(settings, "The lens's calibration").check(band, frame.size)
+        return settings.model_copy(update={f"{b}_size": f.size for b, f in frames.items()})
 
 
 def write_recipe(
@@ -150,7 +150,3 @@ def write_recipe(
     with atomic(path) as partial:
         text = yaml.safe_dump(data, sort_keys=False, default_flow_style=None, allow_unicode=True)
         partial.write_text(text, "utf-8")
-
-
-def _size(frame: Frame) -> tuple[int, int]:
-    return frame.width, frame.height

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from pitviper.errors import PitviperError
-from pitviper.frame import MOST_PIXELS, Frame
+from pitviper.frame import MOST_SIDE, Frame, check_size
 from pitviper.registration.lenses import distort, transform, undistort
-from pitviper.registration.settings import LONGEST_SIDE, Lens, RegistrationSettings, Size
+from pitviper.registration.settings import Lens, RegistrationSettings, Size
 from pitviper.registration.view import Registered
 from pitviper.types import Array, Band
 
@@ -70,7 +70,7 @@ class Registration:
 
     def apply(self, visible: Frame, thermal_size: Size | None) -> Frame:
         """The visible frame as the thermal camera would frame it, at `thermal_size` if known."""
-        size = visible.width, visible.height
+        size = visible.size
         if thermal_size:
             self.check("thermal", thermal_size)
         self.check("visible", size)
@@ -103,15 +103,10 @@ class Registration:
         if expected and expected != size:
             other: Band = "visible" if band == "thermal" else "thermal"
             swapped = lens and self.sizes[other] == size
+            doubt = " Does `registration.thermal` name the right camera?" if swapped else ""
             raise PitviperError(
                 f"{self._origin} is for {band} frames of {_shown(expected)}, and these are "
-                f"{_shown(size)}. "
-                + (
-                    "Does `registration.thermal` name the right camera? If so, r"
-                    if swapped
-                    else "R"
-                )
-                + "ecord at that size, or register the cameras again at this one."
+                f"{_shown(size)}.{doubt} Record at that size, or register the cameras at this one."
             )
         if lens and not expected:
             centre = np.array(lens.matrix)[:2, 2]
@@ -125,11 +120,7 @@ class Registration:
 
     def _prepare(self, visible_size: Size, thermal_size: Size | None) -> _Remap:
         width, height = thermal_size or self._extent(visible_size)
-        if max(width, height, *visible_size) > LONGEST_SIDE or width * height > MOST_PIXELS:
-            raise PitviperError(
-                f"{self._origin}: frames may have {LONGEST_SIDE:,} pixels on a side and "
-                f"{MOST_PIXELS:,} in all."
-            )
+        check_size(width, height, self._origin)
         # One ring more than the frame, at the places that cv2.resize takes its inputs to be.
         x, y = ((np.arange(-1, side // _GRID + 2) + 0.5) * _GRID - 0.5 for side in (width, height))
         grid = np.dstack(np.meshgrid(x, y))
@@ -140,11 +131,11 @@ class Registration:
         # Bilinear sampling skips pixels from a step of 2 on, so average them down first.
         steps = np.minimum(*(np.linalg.norm(np.gradient(coarse, axis=a), axis=2) for a in (0, 1)))
         shrink = int(np.clip(np.median(np.nan_to_num(steps[inside])) / _GRID, 1, min(visible_size)))
-        far = 4.0 * LONGEST_SIDE
+        far = 4.0 * MOST_SIDE
         coarse = np.nan_to_num(coarse, nan=-far).clip(-far, far).astype(np.float32)
         fine = cv2.resize(coarse, None, fx=_GRID, fy=_GRID)[_GRID:, _GRID:][:height, :width]
         covered = _within(fine, visible_size)
-        fine = ((fine + 0.5) / shrink - 0.5).clip(-1, LONGEST_SIDE)
+        fine = ((fine + 0.5) / shrink - 0.5).clip(-1, MOST_SIDE)
         whole, fraction = cv2.convertMaps(fine[..., 0], fine[..., 1], cv2.CV_16SC2)
         return _Remap(shrink, whole, fraction, None if covered.all() else covered)
 

@@ -115,7 +115,7 @@ class StageExamples:
             rows = [self._stage.feature.view(regions).take(drawn)] if len(drawn) else []
             if missing := quota - len(drawn):
                 # A good candidate proposes little background, so boxes at random make up the rest.
-                extent = (regions.frame.width, regions.frame.height)
+                extent = regions.frame.size
                 centres = random.random((4 * missing, 2)) * extent
                 xyxy = boxes.from_centres(centres, random.choice(sizes, len(centres)))
                 xyxy = xyxy[self._empty(sample, xyxy)][:missing]

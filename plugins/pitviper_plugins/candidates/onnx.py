@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from pitviper import Candidate, Frame, Regions, boxes
+from pitviper.odds import log_odds
 from pitviper.types import Array
 
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ class Onnx(Candidate):
         network, image = self._network, _as_trained(frame)
         height, width = network.input_size(frame.height, frame.width, self.size)
         scale = min(height / frame.height, width / frame.width)
-        inner = np.maximum(np.rint(np.array([frame.width, frame.height]) * scale), 1).astype(int)
+        inner = np.maximum(np.rint(np.array(frame.size) * scale), 1).astype(int)
         if scale != 1:
             image = cv2.resize(image, inner.tolist(), interpolation=cv2.INTER_LINEAR)
         left, top = ((width, height) - inner) // 2
@@ -59,10 +60,9 @@ class Onnx(Candidate):
         grey = (_LETTERBOX_GREY,) * 3
         image = cv2.copyMakeBorder(image, top, below, left, right, cv2.BORDER_CONSTANT, value=grey)
         xyxy, confidence = network.run(image, self.floor)
-        xyxy = (xyxy - np.tile((left, top), 2)) * np.tile((frame.width, frame.height) / inner, 2)
+        xyxy = (xyxy - np.tile((left, top), 2)) * np.tile(frame.size / inner, 2)
         sound = (boxes.sizes(xyxy) > 0).all(axis=1) & np.isfinite(xyxy).all(axis=1)
-        confidence = np.minimum(confidence[sound], 1 - 1e-9)
-        return Regions(frame, xyxy[sound], np.log(confidence / (1 - confidence)))
+        return Regions(frame, xyxy[sound], log_odds(confidence[sound], margin=1e-9))
 
 
 def _as_trained(frame: Frame) -> Array:

@@ -9,6 +9,7 @@ from pydantic import JsonValue, model_validator
 
 from pitviper import Classifier, PitviperError
 from pitviper.errors import suggest
+from pitviper.odds import log_odds
 from pitviper.plugin import State, stored
 from pitviper.types import Array, Matrix, Scores
 
@@ -56,10 +57,9 @@ class ScikitLearn(Classifier):
                 return np.asarray(self._fitted.decision_function(features), np.float64)
             if not hasattr(self._fitted, "predict_proba"):
                 return 2.0 * self._fitted.predict(features) - 1
-            chance = self._fitted.predict_proba(features)[:, 1].clip(1e-6, 1 - 1e-6)
+            return log_odds(self._fitted.predict_proba(features)[:, 1], margin=1e-6)
         except ValueError as error:
             raise PitviperError(f"{self.estimator} cannot score this: {error}") from error
-        return np.log(chance / (1 - chance), dtype=np.float64)
 
     def state(self) -> State:
         from pitviper_plugins.classifiers import _skops

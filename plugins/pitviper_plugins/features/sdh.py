@@ -59,7 +59,7 @@ def _inputs(regions: Regions) -> tuple[Array, Array, float, Array]:
         rows = frame.grey[:: max(frame.height // 16, 1)].astype(np.int16)
         steps = np.abs(rows[:, 2:] - rows[:, :-2])
         saliency, noise = np.empty((0, 0)), _NOISE * float(np.median(steps)) if steps.size else 0.0
-    corners = np.fmin(np.fmax(regions.xyxy, 0), (frame.width, frame.height) * 2)  # NaN becomes 0
+    corners = np.fmin(np.fmax(regions.xyxy, 0), frame.size * 2)  # NaN becomes 0
     return (
         np.require(frame.grey, requirements=("C", "W")),
         np.require(saliency, np.float32, ("C", "W")),

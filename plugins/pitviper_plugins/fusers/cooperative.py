@@ -13,6 +13,7 @@ from pitviper.detections import Detections
 from pitviper.frame import Frame, Frames
 from pitviper.health import Moment
 from pitviper.interfaces import Fuser
+from pitviper.odds import chance, log_odds
 from pitviper.pipeline import Pipeline
 from pitviper.plugin import Plugin
 from pitviper.registration.view import is_partial, sees
@@ -136,13 +137,13 @@ class Cooperative(Fuser):
         close = likeness(people.xyxy, answers.xyxy, self.tolerance) >= _CLOSE_BY
         excuse = np.minimum((close * answers.confidence).max(axis=1, initial=0), self.neutral)
         replies = np.maximum(np.append(answers.confidence, 0)[partners], excuse)
-        evidence = other.worth / leader.worth * (_log_odds(replies) - _log_odds(self.neutral))
+        evidence = other.worth / leader.worth * (log_odds(replies) - log_odds(self.neutral))
         against = self.veto * other.trust * _legibility(other.frame, people.xyxy)
-        odds = _log_odds(people.confidence) + np.maximum(evidence, -against)
+        odds = log_odds(people.confidence) + np.maximum(evidence, -against)
         xyxy, joined = people.xyxy.copy(), partners >= 0
         found = {leader.frame.band: people[joined], other.frame.band: answers[partners[joined]]}
         xyxy[joined] = self._blend(found["thermal"], found["visible"])
-        return Detections(xyxy, 1 / (1 + np.exp(-odds)))
+        return Detections(xyxy, chance(odds))
 
     def _blend(self, thermal: Detections, visible: Detections) -> Boxes:
         """Each pair's mean box. Misregistration makes a small person's visible box worth little."""
@@ -152,14 +153,9 @@ class Cooperative(Fuser):
         return thermal.xyxy + share[:, None] * (visible.xyxy - thermal.xyxy)
 
 
-def _log_odds(chance: Array | float) -> Array:
-    chance = np.clip(chance, 1e-12, 1 - 1e-12)
-    return np.log(chance / (1 - chance))
-
-
 def _legibility(frame: Frame, xyxy: Boxes) -> Array:
     """From 0 for a box that is dark, washed out or out of the camera's view, to 1."""
-    corners = boxes.clip(xyxy, frame.width, frame.height).astype(int).tolist()
+    corners = boxes.clip(xyxy, *frame.size).astype(int).tolist()
     crops = (frame.pixels[y1 : y2 + 1, x1 : x2 + 1] for x1, y1, x2, y2 in corners)
     contrast = np.array([cv2.meanStdDev(crop)[1].max() if crop.size else 0 for crop in crops])
     return np.minimum(contrast / _FULL_CONTRAST, 1) * sees(frame, xyxy)

@@ -7,6 +7,7 @@ import numpy as np
 
 from pitviper import boxes
 from pitviper.frame import Frame
+from pitviper.odds import chance
 from pitviper.types import Array, Boxes, Scores
 from pitviper_plugins.network import inputs
 from pitviper_plugins.network.design import STRIDE
@@ -54,7 +55,7 @@ def look_near(network: Network, frame: Frame, xyxy: Boxes) -> tuple[Boxes, Score
         picture, seen, scores = network.guess(pictures, FLOOR)
         zoom = boxes.heights(windows)[picture, None] / _CLOSE_UP[0]
         seen = seen * zoom + np.tile(windows[picture, :2], 2)
-        central = boxes.overlaps(seen, asked)[np.arange(len(seen)), picture] >= 0.2
+        central = boxes.paired_overlaps(seen, asked[picture]) >= 0.2
         found.append((seen[central], scores[central]))
     return vote(*(np.concatenate(column) for column in zip(*found, strict=True)))
 
@@ -75,7 +76,7 @@ def vote(xyxy: Boxes, scores: Scores) -> tuple[Boxes, Scores]:
         strip = (xyxy[:, 2] > leading[0, 0]) & (xyxy[:, 0] < leading[:, 2].max())
         allies = boxes.overlaps(leading, xyxy[strip]) > _ALLY
         allies &= scores[strip] <= scores[leaders[block], None]
-        say = allies * (1 + np.exp(-scores[strip])) ** -2
+        say = allies * chance(scores[strip]) ** 2
         merged[block] = say @ xyxy[strip] / say.sum(axis=1, keepdims=True)
         ballots = np.hstack([np.where(allies, scores[strip], _SILENCE), _BLANKS[: len(say)]])
         support[block] = np.partition(ballots, -_VOTERS)[:, -_VOTERS:].mean(axis=1)

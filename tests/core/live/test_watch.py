@@ -105,7 +105,7 @@ def test_an_unregistered_frame_size_leaves_the_thermal_band(tmp_path, cameras, b
         until_bands(records, thermal="ok", visible="ok")
         cameras[band]._picture = cv2.resize(scene.image(band, 0), None, fx=2, fy=2)
         until_bands(records, thermal="ok", visible="missing")
-        eventually(lambda: "register the cameras again" in watch.status()["message"])
+        eventually(lambda: "register the cameras at this one" in watch.status()["message"])
 
 
 def test_a_slow_detector_takes_the_newest_and_counts_the_rest(tmp_path):

@@ -167,7 +167,7 @@ class M2d(Fuser):
         rule = scenes[0].detector.recipe.suppression
         kept = boxes.suppress(xyxy, -doubt, rule.overlap, rule.measure)
         kept = kept[doubt[kept] < 1]
-        return Detections(boxes.clip(xyxy[kept], frame.width, frame.height), 1 - doubt[kept])
+        return Detections(boxes.clip(xyxy[kept], *frame.size), 1 - doubt[kept])
 
 
 @lru_cache(maxsize=16)

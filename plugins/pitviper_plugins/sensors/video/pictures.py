@@ -22,7 +22,8 @@ class Converter:
         image = self._thermal(frame) if self._band == "thermal" else self._as(frame, "rgb24")
         if self._deinterlace and frame.interlaced_frame:
             image = one_field(image)
-        return np.ascontiguousarray(np.rot90(image, round(frame.rotation / 90)))
+        turns = round(frame.rotation / 90)
+        return np.ascontiguousarray(np.rot90(image, turns) if turns else image)
 
     def _thermal(self, frame: VideoFrame) -> Array:
         layout = frame.format
