@@ -7,7 +7,6 @@ fuser:
   max_iterations: 2
   max_contractions: 1
   horizon: 512
+  finalists: 4
   landing_trees: 4
   peel: true
-  midpoints: [1, 1]
-  steepness: 100

@@ -4,6 +4,7 @@ python tests/benchmarks/m2d.py            times, and miss rates over ten seeds
 python tests/benchmarks/m2d.py density    the particle-density sweep of the paper's Fig. 8
 python tests/benchmarks/m2d.py scenarios  miss rates with one camera failing
 python tests/benchmarks/m2d.py fit        the sigmoids' midpoints, on training pairs
+python tests/benchmarks/m2d.py tune       the recipe's settings, on training pairs
 """
 
 import sys
@@ -37,11 +38,15 @@ def varied(fuser, **changes):
     return M2d(**{**fuser.parameters(), **changes})
 
 
+def working(sample):
+    return Moment.of(sample.frames(BANDS)).working()
+
+
 def detect(samples, fusers, detectors=RECIPE.detectors):
     """Each fuser's detections in each sample. The pyramids are worked out once."""
     found = defaultdict(dict)
     for sample in samples:
-        scenes = RECIPE.fuser.scenes(detectors, Moment.of(sample.frames(BANDS)).working())
+        scenes = RECIPE.fuser.scenes(detectors, working(sample))
         for key, fuser in fusers.items():
             found[key][sample] = fuser.search(scenes)
     return found
@@ -121,31 +126,57 @@ def scenarios():
         )
 
 
-def fit():
-    """Cascades learn from one half of the training frames, and are searched on the other."""
+def folds():
+    """Cascades that learned from one half of the training frames, and the other half's pairs."""
     halves = [], []
     for name in SETS:
         samples = pitviper.load_dataset(DATA / name / "train")
         for position, sample in enumerate(samples):
-            halves[position // min(50, len(samples) // 4) % 2].append(sample)
+            halves[position // min(50, len(samples) // 4) % 2].append((name, sample))
     photographs = [replace(s, exhaustive=False) for s in pitviper.load_dataset(DATA / "pennfudan")]
-    quick = ["classifier.trees=512"]
-    detectors = {
-        "thermal": pitviper.train("ir-acf", halves[0], overrides=quick),
-        "visible": pitviper.train("acf", halves[0], photographs, overrides=quick),
-    }
-    midpoints = list(product((-0.9, 0.0, 0.5, 0.9), repeat=2))
+    for seen, unseen in (halves, halves[::-1]):
+        detectors = {
+            "thermal": pitviper.train("ir-acf", [s for name, s in seen if name == "msrs"]),
+            "visible": pitviper.train("acf", [s for _, s in seen], photographs),
+        }
+        yield detectors, paired([s for _, s in unseen])
+
+
+def rank(choices):
+    """Print each change to the recipe with its points above late fusion, the least first."""
+    seeds, found, late = range(4), defaultdict(dict), {}
     fusers = {
-        (pair, seed): varied(RECIPE.fuser, midpoints=pair, steepness=M2d().steepness, seed=seed)
-        for pair, seed in product(midpoints, range(3))
+        (index, seed): varied(RECIPE.fuser, **changes, seed=seed)
+        for (index, changes), seed in product(enumerate(choices), seeds)
     }
-    found = detect(paired(halves[1]), fusers, detectors)
-    rates = {pair: mean(miss_rate(found[pair, seed]) for seed in range(3)) for pair in midpoints}
-    for pair in sorted(rates, key=rates.get):
-        print(f"midpoints {pair}: {rates[pair]:.1f}")
+    for detectors, samples in folds():
+        for key, people in detect(samples, fusers, detectors).items():
+            found[key] |= people
+        late |= {s: LATE.fuser.fuse(detectors, working(s)) for s in samples}
+    sets = [[s for s in late if DATA / name in s.images["thermal"].parents] for name in SETS]
+    gaps = [
+        [
+            mean(miss_rate(found[index, k], part) for k in seeds) - miss_rate(late, part)
+            for part in sets
+        ]
+        for index in range(len(choices))
+    ]
+    for gap, changes in sorted(zip(gaps, choices, strict=True), key=lambda row: max(row[0])):
+        print(changes, *(f"{name} {points:+.1f}" for name, points in zip(SETS, gap, strict=True)))
+
+
+def fit():
+    midpoints = product((-0.9, 0.0, 0.5, 0.9), repeat=2)
+    rank([{"midpoints": pair, "steepness": M2d().steepness} for pair in midpoints])
+
+
+def tune():
+    sigmoids = [((1, 1), 100), (M2d().midpoints, M2d().steepness)]
+    names = "density", "horizon", "finalists", "midpoints", "steepness"
+    grid = product((48, 64), (128, 256, 512), (1, 4), sigmoids)
+    rank([dict(zip(names, (*sizes, *sigmoid), strict=True)) for *sizes, sigmoid in grid])
 
 
 if __name__ == "__main__":
-    {"targets": targets, "density": density, "scenarios": scenarios, "fit": fit}[
-        [*sys.argv, "targets"][1]
-    ]()
+    parts = {part.__name__: part for part in (targets, density, scenarios, fit, tune)}
+    parts[[*sys.argv, "targets"][1]]()

@@ -1,3 +1,6 @@
+import operator
+from itertools import product
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,7 +12,7 @@ from pitviper.datasets import paired
 from pitviper.evaluation import evaluate
 from pitviper.testing import check_plugin, scene
 from pitviper_plugins.fusers.m2d import M2d, algorithms, needs, swarm
-from pitviper_plugins.fusers.m2d.landscape import landscape, run_cascade
+from pitviper_plugins.fusers.m2d.landscape import ALL_MOVES, inspect, landscape, run_cascade
 
 BANDS = ("thermal", "visible")
 PAPER = M2d(density=500)
@@ -41,6 +44,21 @@ def frames(**images):
 def assert_finds_both(people):
     assert boxes.best_overlap(scene.people(2), people.above(0.5).xyxy).min() > 0.6
     assert len(people.above(0.5)) == 2
+
+
+def test_finalists_make_up_for_a_short_horizon(detectors):
+    _, forest, view = PAPER.scenes(detectors, frames())[0]
+    heights = view.regions.strides * view.regions.span
+
+    def verdicts(finalists):
+        land, rows = landscape(forest, view, heights, 2, finalists), []
+        for level, (x, y) in product(range(len(heights)), boxes.centres(scene.people(2))):
+            inspect(land, level, np.float32(x), np.float32(y), ALL_MOVES, verdict := np.empty(6))
+            rows.append(tuple(verdict[4:]))
+        return rows
+
+    assert all(map(operator.ge, verdicts(8), verdicts(1)))
+    assert any(map(operator.gt, verdicts(8), verdicts(1)))
 
 
 def test_conforms(detectors):

@@ -68,6 +68,9 @@ class M2d(Fuser):
     horizon: int | None = Field(default=None, ge=1)
     """Rank particles by only this many trees; all of them still check a person. Not in the
     paper: it saves most of the time spent on and around people."""
+    finalists: int = Field(default=1, ge=1, le=27)
+    """With a `horizon`: so many of the best windows at a peak meet all the trees, and the best of
+    them is the person."""
     landing_trees: int = Field(default=0, ge=0, le=64)
     """A scattered particle slides along its row to the window that this many trees of one cascade
     like best. Not in the paper: a row costs about as much as two single windows. Depth 2 only."""
@@ -128,7 +131,8 @@ class M2d(Fuser):
         frame, heights = grid.frame, grid.strides * grid.span
         with timed("classifier"):
             lands = [
-                landscape(scene.forest, scene.view, heights, self.horizon) for scene in present
+                landscape(scene.forest, scene.view, heights, self.horizon, self.finalists)
+                for scene in present
             ]
             if len(lands) == 1:
                 # An absent cascade passes nothing, and then the other must pass all its trees.

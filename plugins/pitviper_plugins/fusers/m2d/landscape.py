@@ -13,6 +13,8 @@ from pitviper_plugins.classifiers.boosted_cascade.scanning import add_tree, grou
 
 Real: TypeAlias = Any
 """A scalar in a kernel, where Python's numbers and NumPy's are the same thing."""
+Window: TypeAlias = tuple[int, int, int]
+"""A level, a row and a column."""
 
 _SAME_SCALE = 0.3
 """A level answers for heights within this many octaves of its own."""
@@ -27,7 +29,7 @@ SHIFTS, ALL_MOVES = 9, len(_MOVES)
 
 
 class Landscape(NamedTuple):
-    """A cascade with the planes of one frame. A window is a level, a row and a column."""
+    """A cascade with the planes of one frame."""
 
     values: Array
     thresholds: Array
@@ -43,17 +45,22 @@ class Landscape(NamedTuple):
     """For each level of the search space, the level here of about that height, or -1."""
     horizon: int
     """How many of the trees make up a response."""
+    finalists: int
+    """How many windows at a peak are scored by all the trees."""
     known: Array
     """Each window's response, or 0 until it has been asked for."""
 
 
-def landscape(forest: Forest, view: PlaneView, heights: Array, horizon: int | None) -> Landscape:
+def landscape(
+    forest: Forest, view: PlaneView, heights: Array, horizon: int | None, finalists: int = 1
+) -> Landscape:
     """`heights` are those of the search space's levels."""
     grid, trees = view.regions, forest.on(view)
     key = forest, view.window, heights.tobytes()
     tables = grid.remembered(key, lambda: _tables(trees, view, heights))
     horizon = min(horizon or len(trees.trace), len(trees.trace))
-    return Landscape(view.values, *trees[1:], *tables, horizon, np.zeros(len(grid), float32))
+    known = np.zeros(len(grid), float32)
+    return Landscape(view.values, *trees[1:], *tables, horizon, finalists, known)
 
 
 def _tables(trees: Trees, view: PlaneView, heights: Array) -> tuple[Array, Array, Array, Array]:
@@ -129,6 +136,28 @@ def glance(land: Landscape, trees: int, level: int, row: int, room: Array) -> No
         add_tree(planes, offsets, land.thresholds[t], land.leaves[t], land.trace[t], scores)
 
 
+@kernel(_nrt=False, forceinline=True)
+def _moved(land: Landscape, window: Window, move: int) -> Window:
+    x, y = centre(land, window[0], window[1], window[2])
+    stride = 1 / land.geometry[window[0], 2]
+    level = min(max(window[0] + _MOVES[move, 2], 0), len(land.layout) - 1)
+    x, y = float32(x + _MOVES[move, 0] * stride), float32(y + _MOVES[move, 1] * stride)
+    row, column = nearest(land, level, x, y)
+    return level, row, column
+
+
+@kernel(_nrt=False)
+def _best_around(land: Landscape, window: Window, moves: int, below: Real) -> tuple[Window, Real]:
+    """Where one of the first so many `moves` leads to the highest response under `below`."""
+    chosen, best = window, float32(-1)
+    for move in range(moves):
+        other = _moved(land, window, move)
+        response = respond(land, other[0], other[1], other[2])
+        if best < response < below:
+            chosen, best = other, response
+    return chosen, best
+
+
 @kernel(_nrt=False)
 def inspect(land: Landscape, scale: int, x: Real, y: Real, moves: int, verdict: Array) -> None:
     """Write the four corners, the share of trees passed and the score of the window at a point,
@@ -138,20 +167,23 @@ def inspect(land: Landscape, scale: int, x: Real, y: Real, moves: int, verdict: 
     if level < 0:
         return
     row, column = nearest(land, level, x, y)
-    best = respond(land, level, row, column)
+    peak, height = (level, row, column), respond(land, level, row, column)
     for _ in range(_CLIMBS):
-        x, y = centre(land, level, row, column)
-        start, before, stride = level, best, 1 / land.geometry[level, 2]
-        for move in range(moves):
-            across, down, up = _MOVES[move, 0], _MOVES[move, 1], _MOVES[move, 2]
-            other = min(max(start + up, 0), len(land.layout) - 1)
-            at = nearest(land, other, float32(x + across * stride), float32(y + down * stride))
-            response = respond(land, other, at[0], at[1])
-            if response > best:
-                best, level, (row, column) = response, other, at
-        if best == before:
+        window, response = _best_around(land, peak, moves, float32(np.inf))
+        if response <= height:
             break
-    passed, verdict[5] = run_cascade(land, len(land.trace), level, row, column)
+        peak, height = window, response
+    (level, row, column), trees = peak, len(land.trace)
+    passed, score = run_cascade(land, trees, level, row, column)
+    # The first trees' peak is seldom that of them all, but it is among the next best.
+    for _ in range(land.finalists - 1):
+        window, height = _best_around(land, peak, moves, height)
+        if height < land.horizon:
+            break
+        outcome = run_cascade(land, trees, window[0], window[1], window[2])
+        if outcome > (passed, score):
+            (passed, score), (level, row, column) = outcome, window
+    verdict[5] = score
     x, y = centre(land, level, row, column)
     half_width, half_height = land.geometry[level, 3] / 2, land.geometry[level, 4] / 2
     verdict[0], verdict[1] = x - half_width, y - half_height
