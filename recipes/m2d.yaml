@@ -6,7 +6,7 @@ fuser:
   density: 64
   max_iterations: 2
   max_contractions: 1
-  horizon: 512
+  horizon: 128
   finalists: 4
   landing_trees: 4
   peel: true

@@ -86,7 +86,9 @@ def times(samples):
 
 def targets():
     sets = {name: pairs(f"{name}/test") for name in SETS}
-    times(sets["msrs"])
+    for name, samples in sets.items():
+        print(name)
+        times(samples)
     sets["pooled"] = [sample for samples in sets.values() for sample in samples]
     fusers = {seed: varied(RECIPE.fuser, seed=seed) for seed in range(10)} | {"paper": M2d()}
     found = detect(sets["pooled"], fusers)
