@@ -103,6 +103,7 @@ class Scripted:
     """Stands in for a detector: it finds the given (x, y, width, height, score) rows."""
 
     sequential = False
+    candidate = Candidate
 
     def __init__(self, band, *rows):
         rows = np.array(rows, float).reshape(-1, 5)

@@ -18,15 +18,15 @@ from pitviper.pipeline import Pipeline
 from pitviper.plugin import Plugin
 from pitviper.registration.view import is_partial, sees
 from pitviper.types import BANDS, Array, Band, Boxes, Indices
-from pitviper_plugins.fusers.matching import likeness, match, scan
+from pitviper_plugins.fusers.matching import MOST_BOXES, likeness, match, scan
 
 _FLOOR = 0.001
 _OVERLAP, _CLOSE_BY = 0.5, 0.3
 _BOX_ERROR = 0.08
 """How far a detector's box is off, as a share of its height."""
 _CLEAR_TRUST = 0.9
-_DOUBTFUL = (0.25, 0.97)
-"""Outside these scores, a second opinion would seldom change what a box is taken for."""
+_DOUBTFUL, _SETTLED = 0.6, 4.2
+"""A second opinion is worth most at the first log-odds, and little beyond the second from it."""
 _FEWEST_CHECKS = 3
 _FULL_CONTRAST = 20
 """The deviation of grey levels in a box from which a person there would be plain to see."""
@@ -51,7 +51,8 @@ class Cooperative(Fuser):
     checks: float = Field(default=12, ge=0, le=10_000)
     """At most this many boxes for each megapixel, or else three, are checked in the other band."""
     quick: bool = False
-    """Check with the other detector's candidate alone, if it scores on that detector's scale."""
+    """Scan and check with the candidates alone, if they score on their detectors' scales: the other
+    band's opinion takes the place of the later stages."""
     neutral: float = Field(default=0.05, gt=0, lt=1)
     """The score in the other band that speaks neither for nor against a box."""
     veto: float = Field(default=2, ge=0, le=20)
@@ -69,16 +70,15 @@ class Cooperative(Fuser):
         if not views:
             return Detections()
         leader, other = views[0], views[-1]
-        people = scan(leader.detector, leader.frame, _FLOOR)
         if other is leader or not other.worth:
-            return people
+            return scan(leader.detector, leader.frame, _FLOOR)
         # A leader that is impaired, or only stands in for a band that is, may have missed people.
         is_stand_in = other.worth / other.trust > leader.worth / leader.trust
         is_impaired = leader.trust < _CLEAR_TRUST or is_partial(leader.frame)
         if is_impaired or is_stand_in or other.detector.sequential:
-            fused = self._merge(people, leader, other)
+            fused = self._merge(leader, other)
         else:
-            fused = self._check(people, leader, other)
+            fused = self._check(leader, other)
         return fused[np.argsort(-fused.confidence, kind="stable")]
 
     def _ranked(self, detectors: Mapping[str, Pipeline], moment: Moment) -> list[_View]:
@@ -90,15 +90,20 @@ class Cooperative(Fuser):
                 views.append(_View(detector, moment[band], trust, worth))
         return sorted(views, key=lambda view: (-view.worth, view.frame.band))
 
-    def _check(self, people: Detections, leader: _View, other: _View) -> Detections:
+    def _check(self, leader: _View, other: _View) -> Detections:
         """Look for the leader's doubtful boxes in the other band."""
+        # Where the other band does not reach, only the later stages can give a second opinion.
+        if self.quick and leader.detector.candidate.scored and not is_partial(other.frame):
+            people = leader.detector.finish(leader.detector.propose(leader.frame), _FLOOR)
+            people = people[:MOST_BOXES]
+        else:
+            people = scan(leader.detector, leader.frame, _FLOOR)
         scores, frame = people.confidence, other.frame
-        doubtful = np.flatnonzero(
-            (scores > _DOUBTFUL[0]) & (scores < _DOUBTFUL[1]) & sees(frame, people.xyxy)
-        )
+        doubt = np.abs(log_odds(scores) - _DOUBTFUL)
+        doubtful = np.flatnonzero((doubt < _SETTLED) & sees(frame, people.xyxy))
         # A check costs the same in any frame, and a scan in proportion to its pixels.
         most = max(math.ceil(self.checks * frame.width * frame.height / 1e6), _FEWEST_CHECKS)
-        asked = doubtful[np.argsort(np.abs(scores[doubtful] - 0.6), kind="stable")[:most]]
+        asked = doubtful[np.argsort(doubt[doubtful], kind="stable")[:most]]
         if not len(asked):
             return people
         answers = self._ask(other.detector, frame, people.xyxy[asked])
@@ -114,9 +119,10 @@ class Cooperative(Fuser):
             return detector.finish(detector.candidate.near(frame, xyxy), _FLOOR)
         return detector.near(frame, xyxy, _FLOOR)
 
-    def _merge(self, people: Detections, leader: _View, other: _View) -> Detections:
-        """Scan the other band too, and join what the two found."""
-        others, weight = scan(other.detector, other.frame, _FLOOR), other.worth / leader.worth
+    def _merge(self, leader: _View, other: _View) -> Detections:
+        """Scan both bands, and join what the two found."""
+        people, others = (scan(view.detector, view.frame, _FLOOR) for view in (leader, other))
+        weight = other.worth / leader.worth
         partners = match(people.xyxy, others.xyxy, self.tolerance, _OVERLAP)
         joint = self._weigh(people, others, partners, leader, other)
         scores = np.maximum(joint.confidence, weight * np.append(others.confidence, 0)[partners])

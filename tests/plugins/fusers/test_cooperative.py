@@ -86,11 +86,28 @@ def test_a_detector_that_remembers_frames_sees_every_one():
     assert visible.scans == 1
 
 
+def without_later_stages(band):
+    detector = scene.detectors()[band]
+    detector.classify = lambda regions, *_: regions.take([])
+    return detector
+
+
 def test_a_quick_check_leaves_out_the_later_stages():
-    visible = scene.detectors()["visible"]
-    visible.classify = lambda regions: regions.take([])
-    thermal = Scripted("thermal", (*PERSON, 0.5))
+    thermal, visible = Scripted("thermal", (*PERSON, 0.5)), without_later_stages("visible")
     assert fuse(thermal, visible).confidence < 0.5 < fuse(thermal, visible, quick=True).confidence
+
+
+def test_a_quick_scan_leaves_them_out_only_while_the_other_band_can_stand_in():
+    thermal, visible = without_later_stages("thermal"), Scripted("visible")
+    alone = {"thermal": rigs.frames()["thermal"]}
+    assert len(fuse(thermal, visible, quick=True)) == 2
+    assert not len(fuse(thermal, visible))
+    assert not len(fuse(thermal, visible, alone, quick=True))
+
+
+def test_a_faint_trace_that_the_other_band_is_sure_of_becomes_a_person():
+    thermal, visible = Scripted("thermal", (*PERSON, 0.1)), Scripted("visible", (*PERSON, 0.95))
+    assert fuse(thermal, visible).confidence > 0.5
 
 
 def test_it_takes_one_detector_for_each_band(tmp_path):
