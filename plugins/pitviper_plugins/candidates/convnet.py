@@ -29,7 +29,7 @@ class ConvnetCandidate(NetworkPlugin, Candidate):
     name = "convnet"
     scored = True
     design = SCANNER
-    steps_for_a_frame = 40
+    steps_for_a_frame = 50
 
     min_height: Adjustable[float | None] = Field(default=None, ge=8, le=10_000)
     """The shortest people to look for, in pixels. Halving it takes four times as long.
@@ -48,11 +48,11 @@ class ConvnetCandidate(NetworkPlugin, Candidate):
                 f"A min_height of {self.min_height:g} would enlarge a {frame.width}×{frame.height} "
                 f"frame past {_MOST_PIXELS // 10**6} megapixels. Ask for taller people."
             )
-        return Regions(frame, *scanning.scan(self.network, inputs.white_hot(frame), zoom))
+        return Regions(frame, *scanning.scan(self.network, inputs.shades(frame), zoom))
 
     def near(self, frame: Frame, xyxy: Boxes) -> Regions:
         return Regions(frame, *scanning.look_near(self.network, frame, xyxy))
 
     def explain(self, regions: Regions) -> Pictures:
-        picture = inputs.white_hot(regions.frame)
+        picture = inputs.shades(regions.frame)
         return {"contrast": inputs.normalise(picture)}

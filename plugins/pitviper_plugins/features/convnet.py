@@ -21,7 +21,7 @@ class ConvnetFeature(NetworkPlugin, Feature):
 
     name = "convnet"
     design = INSPECTOR
-    steps_for_a_frame = 15
+    steps_for_a_frame = 10
 
     def describe(self, regions: Regions) -> Matrix:
         xyxy = regions.xyxy

@@ -12,16 +12,18 @@ _CONTRAST_FLOOR = 4.0
 """Grey levels. It keeps the noise of a flat patch from being amplified."""
 _COARSENESS = 8
 _THUMBNAIL = (160, 120)
+_LIFT = np.rint(255 * np.linspace(0, 1, 256) ** 0.55).astype(np.uint8)
+"""At night, people are a few levels darker than the street."""
 
 
-def white_hot(frame: Frame) -> Array:
-    """The frame's grey, turned so that what stands out from a thermal scene is bright.
+def shades(frame: Frame) -> Array:
+    """The frame's grey: a visible one with its shadows lifted, and a thermal one white-hot.
 
     Black-hot and white-hot footage of a scene then give the same picture. Where the guess is
     wrong, as for a sunlit road with cool people, the network still copes: it learns both ways.
     """
-    if frame.band != "thermal":
-        return frame.grey
+    if frame.band == "visible":
+        return cv2.LUT(frame.grey, _LIFT)
     thumbnail = cv2.resize(frame.grey, _THUMBNAIL).astype(np.float32)
     detail = thumbnail - cv2.blur(thumbnail, (17, 17))
     return frame.grey if np.vdot(detail * detail, detail) >= 0 else ~frame.grey
@@ -47,7 +49,7 @@ def shrink(picture: Array, size: tuple[int, int]) -> Array:
     """Resize to (width, height) without aliasing. Halving is OpenCV's fastest way down."""
     while picture.shape[1] >= 2 * size[0] and picture.shape[0] >= 2 * size[1]:
         picture = halve(picture)
-    return picture if picture.shape[::-1] == size else cv2.resize(picture, size)
+    return picture if picture.shape[1::-1] == size else cv2.resize(picture, size)
 
 
 def resize(picture: Array, zoom: float) -> Array:
@@ -56,7 +58,7 @@ def resize(picture: Array, zoom: float) -> Array:
 
 
 def halve(picture: Array) -> Array:
-    height, width = picture.shape
+    height, width = picture.shape[:2]
     return cv2.resize(picture, (max(width // 2, 1), max(height // 2, 1)))
 
 
@@ -69,5 +71,5 @@ def close_ups(
     """
     zoom = np.maximum(boxes.heights(xyxy), 1)[:, None] / person_height
     windows = boxes.from_centres(boxes.centres(xyxy), zoom * shape[::-1])
-    crops = Regions(frame, windows).crops(*shape, white_hot(frame))
+    crops = Regions(frame, windows).crops(*shape, shades(frame))
     return np.stack([normalise(crop) for crop in crops]), windows

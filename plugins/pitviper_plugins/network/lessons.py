@@ -62,6 +62,7 @@ class Teacher:
 
     def __init__(self, library: Library, design: Design, dice: Dice) -> None:
         self.library, self._dice = library, dice
+        self._extras = props.Extras(library.band, dice)
         self._height, self._width = design.crop
         self._shortest, self._tallest = design.heights
         self._enlargement = design.enlargement
@@ -82,7 +83,7 @@ class Teacher:
         exhaustive = spot.scene.exhaustive
         overlaid = bool(self.library.cast) and dice.chance(0.15)
         cluttered = dice.chance(0.3)
-        peopled = bool(self.library.cast) and dice.chance(0.35)
+        decoyed, peopled = exhaustive and dice.chance(0.3), dice.chance(0.45)
         if overlaid:  # what is warm in either scene shows in the brighter of the two
             other = self._someone() if dice.chance(0.5) else self._anywhere()
             overlay, second = self._cut(other)
@@ -93,10 +94,11 @@ class Teacher:
         picture = cameras.retone(picture, dice)
         if cluttered:
             props.add_clutter(picture, people, dice)
+        if decoyed:
+            self._extras.add_decoys(picture, people, self.library.cast, self._any_height())
         if peopled:
-            height = dice.factor(1.3 * self._shortest, 0.85 * self._tallest)
-            people = props.add_group(picture, people, self.library.cast, height, dice)
-        genuine = not (overlaid or cluttered or peopled)
+            people = self._extras.add_people(picture, people, self.library.cast, self._any_height())
+        genuine = not (overlaid or cluttered or decoyed or peopled)
         return self._finish(picture, people, ignored, exhaustive, view if genuine else None)
 
     def note_mistake(self, lesson: Lesson, point: Array) -> None:
@@ -104,6 +106,9 @@ class Teacher:
         if view := lesson.view:
             x, y = np.linalg.solve(view.matrix, point - view.shift).tolist()
             self._mistakes.append(view.spot._replace(x=x, y=y))
+
+    def _any_height(self) -> float:
+        return self._dice.factor(1.3 * self._shortest, 0.85 * self._tallest)
 
     def _someone(self) -> Spot:
         dice = self._dice
@@ -124,14 +129,14 @@ class Teacher:
         scene = self.library.background(dice)
         height, width = scene.octaves[0].shape
         x, y = dice.between(0, width), dice.between(0.1, 0.9) * height
-        return Spot(scene, dice.factor(0.22, 1.5), x, y)
+        return Spot(scene, dice.factor(0.22, 2.2), x, y)
 
     def _old_mistake(self) -> Spot:
         dice = self._dice
         scene, zoom, x, y = self._mistakes[dice.integers(len(self._mistakes))]
         x += dice.between(-0.3, 0.3) * self._width / zoom
         y += dice.between(-0.25, 0.25) * self._height / zoom
-        return Spot(scene, min(max(zoom * dice.factor(0.85, 1.18), 0.1), 2), x, y)
+        return Spot(scene, min(max(zoom * dice.factor(0.85, 1.18), 0.1), 2.2), x, y)
 
     def _cut(self, spot: Spot) -> tuple[Array, View]:
         """The picture around a spot: stretched, tilted and perhaps mirrored."""

@@ -31,7 +31,7 @@ class Library:
     """Decoded frames, from which a person or a background is drawn at random."""
 
     def __init__(self, scenes: Sequence[Scene], weights: Sequence[float], band: Band) -> None:
-        self._scenes = scenes
+        self._scenes, self.band = scenes, band
         self._backgrounds = np.cumsum([s.exhaustive for s in scenes] * np.array(weights))
         self._people: list[tuple[Scene, list[float]]] = []
         self.cast: list[props.Cutout] = []
@@ -58,7 +58,7 @@ def libraries(samples: Sequence[Sample], band: Band, dice: Dice) -> Iterator[Lib
     scenes, weights, pixels = [], [], 0
     for position in cycle(dice.permutation(len(samples)).tolist()):
         sample = samples[position]
-        octaves = [inputs.white_hot(sample.frame(band))]
+        octaves = [inputs.shades(sample.frame(band))]
         while len(octaves) < OCTAVES:
             octaves.append(inputs.halve(octaves[-1]))
         scenes.append(Scene(octaves, sample.people, sample.ignored, sample.exhaustive))

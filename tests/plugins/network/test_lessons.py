@@ -5,7 +5,7 @@ import pytest
 
 from pitviper import boxes
 from pitviper.dataset import Sample
-from pitviper_plugins.network import library, props
+from pitviper_plugins.network import library, props, sprites
 from pitviper_plugins.network.design import SCANNER
 from pitviper_plugins.network.dice import Dice
 from pitviper_plugins.network.lessons import Lesson, Role, Teacher
@@ -51,15 +51,47 @@ def test_a_mistake_is_shown_again():
     assert visits() > before + 10
 
 
-def test_a_warm_figure_is_cut_out_and_pasted_where_its_box_says():
-    (cutout,) = props.cutouts(slab(), boxes.as_boxes([190, 96, 250, 204]))
-    for seed in range(10):
+def pawn():
+    image = np.zeros((300, 400), np.uint8)
+    image[100:120, 212:228] = image[120:200, 200:240] = 255
+    return image
+
+
+def test_only_a_whole_figure_with_a_head_is_cut_out():
+    around = boxes.as_boxes([190, 100, 250, 200])
+    severed = pawn()
+    severed[150:160] = 0
+    assert [len(props.cutouts(image, around)) for image in (pawn(), slab(), severed)] == [1, 0, 0]
+
+
+@pytest.mark.parametrize("band", ["thermal", "visible"])
+def test_people_are_pasted_where_their_boxes_say(band):
+    cast = props.cutouts(pawn(), boxes.as_boxes([190, 96, 250, 204])) if band == "thermal" else []
+    extras = props.Extras(band, Dice(0))
+    for _ in range(30):
         picture = np.zeros((128, 128), np.float32)
-        people = props.add_group(picture, boxes.as_boxes(), [cutout], 60, Dice(seed))
+        people = extras.add_people(picture, boxes.as_boxes(), cast, 60)
         assert picture.any()
         for x1, y1, x2, y2 in people.clip(0).astype(int):
             picture[y1:y2, x1:x2] = 0
         assert not picture.any()
+
+
+def test_a_decoy_never_hides_a_person():
+    extras, person = props.Extras("thermal", Dice(0)), boxes.as_boxes([54, 34, 74, 94])
+    pictures = np.zeros((60, 128, 128), np.float32)
+    for picture in pictures:
+        extras.add_decoys(picture, person, [], 60)
+    assert pictures.any(axis=(1, 2)).sum() > 30
+    assert (pictures[:, 34:94, 54:74] != 0).mean(axis=(1, 2)).max() < 0.5
+
+
+def test_a_mannequin_fills_its_box_from_head_to_foot():
+    dice = Dice(0)
+    for outline in (sprites.mannequin(dice) for _ in range(50)):
+        rows, columns = np.nonzero(outline)
+        assert np.ptp(rows) > 0.94 * len(outline)
+        assert np.ptp(columns) > 0.75 * outline.shape[1]
 
 
 def test_a_data_set_too_large_for_memory_is_visited_in_shares(monkeypatch):
