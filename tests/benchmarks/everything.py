@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import islice
 from pathlib import Path
 
 from timing import DATA, report, side_by_side, yolo_frame
@@ -164,26 +165,39 @@ def clip(width, height, frames):
     return path
 
 
-def video():
-    count = 1500
-    path, short = clip(640, 512, count + 30), clip(640, 512, 30)
+def rate(path, *words):
+    """Frames a second once `detect` is under way. A pipe's reader would take CPU time from it."""
+    line, log = [sys.executable, "-m", "pitviper", "detect", str(path), *words], HERE / "log"
+    sizes = {}
+    with log.open("wb") as out, subprocess.Popen(line, stdout=out) as process:
+        while process.poll() is None:
+            sizes[time.perf_counter()] = log.stat().st_size
+            time.sleep(0.1)
+    text = log.read_bytes()
+    first, *_, last = (moment for moment, size in sizes.items() if 0 < size < len(text))
+    return text.count(b"\n", sizes[first], sizes[last]) / (last - first)
+
+
+def video_round(name, path):
+    """The rates on one thread and on two, their ratio, and the second's share of the limit."""
     start = time.process_time()
     frames = sum(1 for _ in Video(source=str(path)).frames("thermal"))
     decoding = 1000 * (time.process_time() - start) / frames
-    moments = [{"thermal": frame.image} for frame in Video(source=str(short)).frames("thermal")]
-    for name in ("thermal", "ir-acf", "fixed-camera"):
-        detector = pitviper.load(name)
-        detecting, rates = frame_time(detector, moments), []
-        for threads in (1, 2):
-            words = ["--recipe", name, "--threads", threads, "--out", "people.jsonl"]
-            seconds = command("detect", path, *words)[0] - command("detect", short, *words)[0]
-            rates.append(count / seconds)
-        # Both jobs share two cores; decoding, and a detector with a memory, can each use only one.
-        allowed = 1000 / max((decoding + detecting) / 2, decoding, detecting * detector.sequential)
-        print(f"{name}: {rates[0]:.0f} frames a second on one thread, {rates[1]:.0f} on two")
-        report(
-            "  share of the rate that decoding and detecting allow", rates[1] / allowed, 0.85, False
-        )
+    first = islice(Video(source=str(path)).frames("thermal"), 150)
+    detector = pitviper.load(name)
+    detecting = frame_time(detector, [{"thermal": frame.image} for frame in first])
+    # Both jobs share two cores; decoding, and a detector with a memory, can each use only one.
+    allowed = 1000 / max((decoding + detecting) / 2, decoding, detecting * detector.sequential)
+    two, one = (rate(path, "--recipe", name, "--threads", threads) for threads in "21")
+    return one, two, two / one, two / allowed
+
+
+def video():
+    for name, frames in (("thermal", 300), ("ir-acf", 900), ("fixed-camera", 900)):
+        rounds = [video_round(name, clip(640, 512, frames)) for _ in range(5)]
+        one, two, gain, share = np.median(rounds, axis=0)
+        print(f"{name}: {one:.0f} frames a second on one thread, {two:.0f} on two ({gain:.2f})")
+        report("  share of the rate that decoding and detecting allow", share, 0.85, False)
 
 
 def growth():
