@@ -169,7 +169,7 @@ def rank(choices):
 
 def fit():
     midpoints = product((-0.9, 0.0, 0.5, 0.9), repeat=2)
-    rank([{"midpoints": pair, "steepness": M2d().steepness} for pair in midpoints])
+    rank([{"midpoints": pair} for pair in midpoints])
 
 
 def tune():

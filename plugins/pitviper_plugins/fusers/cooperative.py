@@ -13,12 +13,12 @@ from pitviper.detections import Detections
 from pitviper.frame import Frame, Frames
 from pitviper.health import Moment
 from pitviper.interfaces import Fuser
-from pitviper.odds import chance, log_odds
+from pitviper.odds import chance, log_odds, most_doubtful
 from pitviper.pipeline import Pipeline
 from pitviper.plugin import Plugin
 from pitviper.registration.view import is_partial, sees
 from pitviper.types import BANDS, Array, Band, Boxes, Indices
-from pitviper_plugins.fusers.matching import MOST_BOXES, likeness, match, scan
+from pitviper_plugins.fusers.matching import likeness, match, scan
 
 _FLOOR = 0.001
 _OVERLAP, _CLOSE_BY = 0.5, 0.3
@@ -93,17 +93,13 @@ class Cooperative(Fuser):
     def _check(self, leader: _View, other: _View) -> Detections:
         """Look for the leader's doubtful boxes in the other band."""
         # Where the other band does not reach, only the later stages can give a second opinion.
-        if self.quick and leader.detector.candidate.scored and not is_partial(other.frame):
-            people = leader.detector.finish(leader.detector.propose(leader.frame), _FLOOR)
-            people = people[:MOST_BOXES]
-        else:
-            people = scan(leader.detector, leader.frame, _FLOOR)
+        quick = self.quick and not is_partial(other.frame)
+        people = scan(leader.detector, leader.frame, _FLOOR, quick)
         scores, frame = people.confidence, other.frame
-        doubt = np.abs(log_odds(scores) - _DOUBTFUL)
-        doubtful = np.flatnonzero((doubt < _SETTLED) & sees(frame, people.xyxy))
+        seen = np.flatnonzero(sees(frame, people.xyxy))
         # A check costs the same in any frame, and a scan in proportion to its pixels.
         most = max(math.ceil(self.checks * frame.width * frame.height / 1e6), _FEWEST_CHECKS)
-        asked = doubtful[np.argsort(doubt[doubtful], kind="stable")[:most]]
+        asked = seen[most_doubtful(log_odds(scores[seen]), most, _DOUBTFUL, _SETTLED)]
         if not len(asked):
             return people
         answers = self._ask(other.detector, frame, people.xyxy[asked])

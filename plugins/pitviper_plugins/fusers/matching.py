@@ -13,9 +13,15 @@ MOST_BOXES = 2000
 """Of one detector in one frame, the best."""
 
 
-def scan(detector: Pipeline, frame: Frame, floor: float) -> Detections:
-    """The people in the part of the frame that its camera saw, best first."""
-    people = detector.run(frame, floor)
+def scan(detector: Pipeline, frame: Frame, floor: float, quick: bool = False) -> Detections:
+    """The people in the part of the frame that its camera saw, best first.
+
+    With `quick`, a candidate that gives scores answers alone.
+    """
+    if quick and detector.candidate.scored:
+        people = detector.finish(detector.propose(frame), floor)
+    else:
+        people = detector.run(frame, floor)
     return people[np.flatnonzero(sees(frame, people.xyxy))[:MOST_BOXES]]
 
 
