@@ -10,9 +10,14 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r'^```(\w+)(?: title="([^"]+)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
+# Today's guides and each release's. Those that have the same code are run once.
+GUIDES = {
+    repr(BLOCK.findall(path.read_text())): path
+    for path in sorted([*ROOT.glob("docs/guides/*.md"), *ROOT.glob("tests/fixtures/*/guides/*.md")])
+}
 
 
-@pytest.mark.parametrize("guide", sorted(ROOT.glob("docs/guides/*.md")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("guide", GUIDES.values(), ids=lambda p: f"{p.parts[-3]}-{p.stem}")
 def test_a_guide_runs(guide, tmp_path):
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     runners = {"bash": ["bash", "-ec"], "python": [sys.executable, "-c"]}
