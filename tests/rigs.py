@@ -103,17 +103,15 @@ class Scripted:
     """Stands in for a detector: it finds the given (x, y, width, height, score) rows."""
 
     sequential = False
-    candidate = Candidate
 
     def __init__(self, band, *rows):
         rows = np.array(rows, float).reshape(-1, 5)
         self.band, self.scans, self.asked = band, 0, []
         self.people = Detections(boxes.from_xywh(rows[:, :4]), rows[:, 4]).suppressed(1)
 
-    def run(self, frame, min_score=0):
-        self.scans += 1
-        return self.people.above(min_score)
-
-    def near(self, frame, xyxy, min_score=0):
-        self.asked += xyxy.tolist()
-        return self.people[boxes.best_overlap(self.people.xyxy, xyxy) > 0].above(min_score)
+    def run(self, frame, min_score=0, near=None, quick=False):
+        if near is None:
+            self.scans += 1
+            return self.people.above(min_score)
+        self.asked += near.tolist()
+        return self.people[boxes.best_overlap(self.people.xyxy, near) > 0].above(min_score)

@@ -3,14 +3,14 @@
 import cv2
 import numpy as np
 
-from pitviper import tone
-from pitviper.dataset import spread
 from pitviper.detections import Detections
 from pitviper.frame import Frame
+from pitviper.imaging import tone
 from pitviper.regions import Regions
+from pitviper.sample import spread
 from pitviper.types import Array
 
-_MOST_REGIONS = 300
+_MAX_REGIONS = 300
 
 
 def draw(frame: Frame, people: Detections, scores: bool = True) -> Array:
@@ -32,7 +32,7 @@ def draw(frame: Frame, people: Detections, scores: bool = True) -> Array:
 
 def draw_regions(regions: Regions) -> Array:
     """The frame with its regions, or an even sample of them if they are very many."""
-    xyxy = regions.boxes(np.array(spread(range(len(regions)), _MOST_REGIONS), np.intp))
+    xyxy = regions.boxes(np.array(spread(range(len(regions)), _MAX_REGIONS), np.intp))
     return draw(regions.frame, Detections(xyxy, np.ones(len(xyxy))), scores=False)
 
 

@@ -1,29 +1,31 @@
 """One picture from one band."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import TypeAlias
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, NamedTuple, TypeAlias
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from pitviper import tone
+from pitviper import boxes
 from pitviper.errors import PitviperError
-from pitviper.false_colour import to_one_channel
-from pitviper.types import Array, Band
+from pitviper.imaging import tone
+from pitviper.imaging.false_colour import to_one_channel
+from pitviper.imaging.limits import check_size
+from pitviper.types import Array, Band, Boxes
 
-MOST_PIXELS = 2**26
-MOST_SIDE = 2**15 - 2  # OpenCV's warps index with 16 bits
 
+class Health(NamedTuple):
+    """What a frame's pixels say of its camera."""
 
-def check_size(width: int, height: int, name: str = "The image") -> None:
-    """Refuse a frame past the limits. Readers call this before they decode."""
-    if width * height > MOST_PIXELS or max(width, height) > MOST_SIDE:
-        raise PitviperError(
-            f"{name}: {width}×{height} is past the limit of {MOST_PIXELS:,} pixels, "
-            f"and {MOST_SIDE:,} on a side."
-        )
+    state: str = "ok"
+    """Or dark, saturated, blank, noise or frozen."""
+    trust: float = 1
+    """From 0 for a failed band to 1 for a clear picture."""
+    clarity: float = 0
+    """Contrast over noise, which ranks bands that have all failed."""
 
 
 @dataclass(eq=False)
@@ -41,6 +43,15 @@ class Frame:
     """Seconds from the start of the source."""
     frozen: bool = False
     """The camera is repeating an old picture, as during a flat-field correction."""
+    captured: datetime | None = None
+    """When it was taken, with a time zone. By default a live frame gets the time of its arrival."""
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+    """Whatever else its sensor knows. It stays with the frame all the way to the sinks."""
+    health: Health = field(default_factory=Health)
+    """Judged for fusers only."""
+    covered: Array | None = None
+    """(H, W): the pixels that the camera saw, if registration has made up the others."""
+    registered: bool = False
 
     def __post_init__(self) -> None:
         shape = self.image.shape
@@ -97,6 +108,13 @@ class Frame:
             self._grey = np.asarray(cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY), np.uint8)
         return self._grey
 
+    def sees(self, xyxy: Boxes) -> Array:
+        """For each box, whether the camera saw its centre."""
+        if self.covered is None:
+            return np.ones(len(xyxy), bool)
+        x, y = boxes.centres(xyxy).clip(0, (self.width - 1, self.height - 1)).astype(np.intp).T
+        return self.covered[y, x]
+
 
 Frames: TypeAlias = Mapping[Band, Frame]
-"""What the bands saw at one moment. A band that saw nothing is absent."""
+"""A frame set: what the bands saw at one time. A band that saw nothing is absent."""

@@ -10,22 +10,20 @@ plugins that need more. Unless a plugin is `sequential`, several threads call it
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol, Self
+from typing import ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 
 from pitviper import boxes
-from pitviper.dataset import Sample
 from pitviper.detections import Detections
 from pitviper.errors import PitviperError
-from pitviper.features import FeatureView
 from pitviper.frame import Frame, Frames
+from pitviper.pipeline import Pipeline
 from pitviper.plugin import Pictures, Plugin
 from pitviper.regions import Regions
+from pitviper.sample import Sample
+from pitviper.scanning.views import FeatureView
 from pitviper.types import Array, Band, Boxes, Indices, Matrix, Scores
-
-if TYPE_CHECKING:
-    from pitviper.pipeline import Pipeline
 
 
 class Sensor(Plugin):
@@ -79,7 +77,7 @@ class Candidate(Plugin):
 
     kind = "candidate"
     scored: ClassVar[bool] = False
-    """Its regions come with scores (log-odds), so a recipe needs no feature or classifier."""
+    """Its regions come with scores (logits), so a recipe needs no feature or classifier."""
     sequential: ClassVar[bool] = False
     """It remembers earlier frames, so it gets each recording in order, on one thread."""
 
@@ -156,8 +154,6 @@ class Survivors(NamedTuple):
 
     indices: Indices
     scores: Scores
-    xyxy: Boxes | None = None
-    """Better boxes for them, from a classifier that regresses boxes."""
 
 
 class Classifier(Plugin):
@@ -174,10 +170,7 @@ class Classifier(Plugin):
         """One score for each row; minus infinity rejects it outright."""
 
     def scan(self, view: FeatureView) -> Survivors:
-        """The regions that are not rejected, with their scores.
-
-        Override it to read a view in place, or to move the boxes.
-        """
+        """The regions that are not rejected, and their scores. Override it to read in place."""
         scores = np.empty(len(view))
         for indices, features in view.chunks():
             scores[indices] = self.score(features)
@@ -202,24 +195,19 @@ class Fuser(Plugin):
     """Makes one result from several detectors."""
 
     kind = "fuser"
-    sequential: ClassVar[bool] = False
-    """It remembers earlier frames, so it gets each recording in order, on one thread."""
 
     @abstractmethod
-    def fuse(self, detectors: Mapping[str, "Pipeline"], frames: Frames) -> Detections:
+    def fuse(self, detectors: Mapping[str, Pipeline], frames: Frames) -> Detections:
         """Find the people in registered frames of one size, with scores between 0 and 1.
 
         Each detector reads `frames[detector.band]`, and that band may be absent.
         """
 
-    def objections(self, stages: Mapping[str, tuple[Band, Sequence[Plugin]]]) -> list[str]:
+    def validate_detectors(self, stages: Mapping[str, tuple[Band, Sequence[Plugin]]]) -> list[str]:
         """Why it cannot fuse these detectors, each given as its band and its plugins in order."""
         return []
 
-    def start(self) -> None:
-        """Forget the last recording."""
-
-    def explain(self, detectors: Mapping[str, "Pipeline"], frames: Frames) -> Pictures:
+    def explain(self, detectors: Mapping[str, Pipeline], frames: Frames) -> Pictures:
         return {}
 
 

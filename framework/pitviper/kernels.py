@@ -1,5 +1,6 @@
 """Compiling hot loops. Import this from kernel modules only: it imports numba."""
 
+import logging
 from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar, cast, overload
@@ -7,7 +8,8 @@ from typing import Any, TypeVar, cast, overload
 import numba
 from numba.core import event
 
-from pitviper.progress import say
+log = logging.getLogger(__name__)
+
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -24,7 +26,7 @@ def kernel(function: Function | None = None, /, **options: Any) -> Any:
 
 @cache
 def _announce() -> None:
-    say("Compiling for this CPU. Later runs start at once.")
+    log.info("Compiling for this CPU. Later runs start at once.")
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

@@ -1,154 +1,46 @@
-"""A detector for one band: a candidate, then stages of a feature and a classifier."""
+"""What a fuser sees of each of its detectors."""
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Protocol
 
-import numpy as np
-
-from pitviper import boxes
 from pitviper.detections import Detections
-from pitviper.detector import Detector, Preview
-from pitviper.features import FeatureView
 from pitviper.frame import Frame, Frames
-from pitviper.interfaces import Classifier
-from pitviper.odds import chance
-from pitviper.recipes import SingleRecipe, Stage
+from pitviper.plugin import Plugin
 from pitviper.regions import Regions
-from pitviper.stopwatch import timed
-from pitviper.types import Array, Band, Boxes, Indices, Scores
-
-MOST_SURVIVORS = 20_000
-"""A stage hands on at most this many regions for each megapixel: the best."""
+from pitviper.types import Band, Boxes, Indices, Scores
 
 
-class Calibration(NamedTuple):
-    """Platt's sigmoid, from a raw score to the chance that a box is a person."""
-
-    slope: float = 1.0
-    offset: float = 0.0
-
-    def __call__(self, raw: Scores) -> Scores:
-        return chance(self.slope * raw + self.offset)
-
-
-class Pipeline(Detector):
-    """Runs a single-band recipe. Fusers get these, and may call any of the steps."""
-
-    recipe: SingleRecipe
-
-    def __init__(self, recipe: SingleRecipe, calibration: Calibration | None = None) -> None:
-        self.recipe = recipe
-        self.band = recipe.settings.band
-        self.candidate = recipe.candidate
-        self.stages = recipe.stages
-        self.calibration = calibration or Calibration()
-        # Freeing one large block makes glibc keep that much heap (mallopt(3), M_MMAP_THRESHOLD),
-        # instead of giving each frame's arrays back to the system and faulting them in again.
-        bytes(30 * 2**20)
+class Pipeline(Protocol):
+    """A detector of one band. The last four members are for a fuser that searches by itself."""
 
     @property
-    def bands(self) -> tuple[Band, ...]:
-        return (self.band,)
+    def band(self) -> Band: ...
 
     @property
     def sequential(self) -> bool:
-        return self.candidate.sequential
+        """Whether it remembers frames, and so must be run exactly once on each."""
 
-    def start(self, preview: Preview = lambda band, count: ()) -> None:
-        wanted = self.candidate.preview_frames
-        self.candidate.start(preview(self.band, wanted) if wanted else ())
+    def detect_frames(self, frames: Frames, min_score: float | None) -> Detections:
+        """The people in its band's frame; nobody if that is absent."""
 
-    def detect_frames(
-        self, frames: Frames, min_score: float | None, pictures: dict[str, Array] | None = None
+    def run(
+        self, frame: Frame, min_score: float = 0, *, near: Boxes | None = None, quick: bool = False
     ) -> Detections:
-        if self.band not in frames:
-            return Detections()
-        regions = self.propose(frames[self.band])
-        if pictures is not None:
-            from pitviper.drawing import draw_regions
+        """The people in the frame, or only `near` some boxes.
 
-            pictures["candidates"] = draw_regions(regions)
-            _collect(pictures, self.candidate.name, self.candidate.explain(regions))
-        return self.finish(self.classify(regions, pictures), self.threshold(min_score))
+        With `quick`, a candidate that gives scores answers alone.
+        """
 
-    def run(self, frame: Frame, min_score: float = 0) -> Detections:
-        """The people in the whole frame."""
-        return self.detect_frames({self.band: frame}, min_score)
-
-    def near(self, frame: Frame, xyxy: Boxes, min_score: float = 0) -> Detections:
-        """The people at or near these boxes."""
-        with timed("candidate"):
-            regions = self.candidate.near(frame, xyxy)
-        return self.finish(self.classify(regions), min_score)
+    @property
+    def plugins(self) -> Sequence[Plugin]:
+        """In running order."""
 
     def propose(self, frame: Frame) -> Regions:
-        with timed("tone"):
-            _ = frame.pixels
-        with timed("candidate"):
-            return self.candidate.propose(frame)
+        """The candidate's regions."""
 
-    def classify(self, regions: Regions, pictures: dict[str, Array] | None = None) -> Regions:
-        """What survives every stage, with raw scores."""
-        for stage in self.stages:
-            view = view_for(stage, regions)
-            if pictures is not None:
-                _collect(pictures, stage.feature.name, stage.feature.explain(view.regions))
-                _collect(pictures, stage.classifier.name, stage.classifier.explain(view))
-            regions = scan(stage.classifier, view)[1]
-        return regions
-
-    def finish(self, regions: Regions, min_score: float = 0) -> Detections:
-        """Calibrate, suppress, and cut the boxes to the frame."""
-        if not len(regions) or regions.scores is None:
-            return Detections()
-        with timed("suppression"):
-            chances = self.calibration(regions.scores)
-            likely = np.flatnonzero(chances >= min_score)
-            kept = likely[self.suppress(regions.take(likely))]
-            xyxy = boxes.clip(regions.boxes(kept), *regions.frame.size)
-            return Detections(xyxy, chances[kept])[boxes.sizes(xyxy).min(axis=1) > 0]
+    @property
+    def calibration(self) -> Callable[[Scores], Scores]:
+        """Turns the last stage's scores into probabilities."""
 
     def suppress(self, regions: Regions) -> Indices:
-        """Which scored regions the recipe's suppression keeps, best first."""
-        assert regions.scores is not None
-        rule = self.recipe.suppression
-        return boxes.suppress(regions.xyxy, regions.scores, rule.overlap, rule.measure)
-
-    def arrays(self) -> dict[str, Array]:
-        return {"calibration": np.array(self.calibration)} | {
-            f"{role}/{key}": array
-            for role, plugin in self.recipe.plugins.items()
-            for key, array in plugin.state().items()
-        }
-
-
-def admit(stage: Stage, regions: Regions) -> Regions:
-    """The regions that pass a chained stage's gate."""
-    if stage.gate is None or regions.scores is None:
-        return regions
-    with timed("suppression"):
-        best = np.argsort(-regions.scores, kind="stable")[: 10 * stage.gate.best]
-        kept = boxes.suppress(regions.boxes(best), regions.scores[best], stage.gate.overlap)
-        return regions.take(best[kept[: stage.gate.best]])
-
-
-def view_for(stage: Stage, regions: Regions) -> FeatureView:
-    with timed("feature"):
-        return stage.feature.view(admit(stage, regions))
-
-
-def scan(classifier: Classifier, view: FeatureView) -> tuple[Indices, Regions]:
-    """The survivors: their indices in the view, and themselves with their scores."""
-    with timed("classifier"):
-        indices, scores, moved = classifier.scan(view)
-        frame = view.regions.frame
-        most = MOST_SURVIVORS * -(-frame.width * frame.height // 10**6)
-        best: Indices | slice = slice(None)
-        if len(indices) > most:
-            best = np.sort(np.argpartition(-scores, most)[:most])
-        xyxy = view.regions.boxes(indices[best]) if moved is None else moved[best]
-        return indices[best], view.regions.at(xyxy, scores[best])
-
-
-def _collect(pictures: dict[str, Array], plugin: str, offered: Mapping[str, Array]) -> None:
-    pictures |= {f"{plugin}-{name}": picture for name, picture in offered.items()}
+        """Which scored regions the recipe's NMS keeps, best first."""

@@ -7,6 +7,7 @@ from typing import Annotated, Any, ClassVar, Self, TypeAlias, TypeVar, get_args
 import numpy as np
 from numpy.typing import DTypeLike
 from pydantic import BaseModel, ConfigDict, ValidationInfo, field_validator
+from pydantic import Field as Field
 from pydantic.fields import FieldInfo
 
 from pitviper.errors import PitviperError
@@ -67,7 +68,7 @@ class Plugin(Strict):
     """What recipes call it. A class without a name of its own is a base, and is not offered."""
     bands: ClassVar[tuple[Band, ...]] = BANDS
     """The bands that it can work on."""
-    adapts: ClassVar[bool] = False
+    fine_tunes: ClassVar[bool] = False
     """Training may start from an earlier model's state, which is then restored beforehand."""
 
     @classmethod

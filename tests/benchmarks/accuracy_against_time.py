@@ -6,9 +6,9 @@ from pathlib import Path
 from timing import DATA, side_by_side, yolo_frame
 
 import pitviper
-from pitviper.dataset import spread
 from pitviper.datasets import paired
 from pitviper.evaluation import evaluate
+from pitviper.sample import spread
 
 PLOT = Path(__file__).parents[2] / "docs" / "accuracy-against-time.svg"
 MSRS, LLVIP = DATA / "msrs" / "test", DATA / "llvip" / "test"

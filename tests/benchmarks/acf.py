@@ -14,7 +14,7 @@ from pathlib import Path
 from timing import DATA, report, side_by_side, yolo_frame
 
 import pitviper
-from pitviper import model
+from pitviper.recipes import model_file
 
 FRAMES = DATA / "msrs" / "test" / "infrared"
 _COPIES = 6
@@ -64,7 +64,7 @@ def training(folder):
     y = side_by_side({"Y": yolo_frame()}, range(30))["Y"] / 1000
     report("training on two threads, in Y", seconds / y, 2000)
     report("MB", megabytes, 2000)
-    one, two = map(model.read_arrays, models.values())
+    one, two = map(model_file.read_arrays, models.values())
     differing = sum(one[key].tobytes() != two[key].tobytes() for key in one)
     report("arrays that differ between the two models", differing, 0)
 

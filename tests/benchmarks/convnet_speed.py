@@ -3,8 +3,8 @@
 from timing import DATA, report, side_by_side, yolo_frame
 
 import pitviper
-from pitviper.dataset import spread
 from pitviper.datasets import load_dataset, paired
+from pitviper.sample import spread
 
 samples = spread(paired(load_dataset(DATA / "msrs" / "test")), 60)
 pairs = [(s.frame("thermal").image, s.frame("visible").image) for s in samples]

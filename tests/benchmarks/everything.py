@@ -23,7 +23,7 @@ import numpy as np
 
 import pitviper
 from pitviper.recipes import read_recipe
-from pitviper.registry import installed
+from pitviper.recipes.registry import installed
 from pitviper.types import BANDS
 from pitviper_plugins.sensors.simulated import Simulated
 from pitviper_plugins.sensors.video import Video

@@ -3,8 +3,8 @@
 from timing import DATA, report, side_by_side, yolo_frame
 
 import pitviper
-from pitviper.dataset import recordings
-from pitviper.running import preview
+from pitviper.sample import recordings
+from pitviper.streams.loop import preview
 
 TARGETS = {"sdh-msrc": 1 / 20, "fixed-camera": 1 / 10}
 

@@ -8,11 +8,11 @@ from timing import DATA, report
 
 import pitviper
 from pitviper.datasets import paired
-from pitviper.degrade import degrade
 from pitviper.evaluation import score
+from pitviper.evaluation.degrade import degrade
 from pitviper.evaluation.evaluating import pooled
 from pitviper.evaluation.resampling import interval
-from pitviper.running import detect_samples
+from pitviper.streams.loop import detect_samples
 
 SETS = ("msrs/test", "llvip/test", "flir/test")
 RECIPES = ("thermal", "visible", "dual", "ir-acf", "acf", "late-fusion")

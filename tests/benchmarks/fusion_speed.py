@@ -4,8 +4,8 @@ import cv2
 from timing import DATA, report, side_by_side
 
 import pitviper
-from pitviper.dataset import spread
 from pitviper.datasets import paired
+from pitviper.sample import spread
 
 thermal, visible, dual = map(pitviper.load, ("thermal", "visible", "dual"))
 for name in ("msrs/test", "llvip/test", "flir/test"):

@@ -17,7 +17,7 @@ import numpy as np
 
 import pitviper
 import pitviper_recipes
-from pitviper import model
+from pitviper.recipes import model_file
 from pitviper.testing import scene
 
 warnings.simplefilter("ignore", RuntimeWarning)  # absurd weights overflow
@@ -43,7 +43,7 @@ ODD = [
 ]
 dice = random.Random(0)
 paths = sorted(Path(pitviper_recipes.__file__).parent.glob("*.pitviper"))
-originals = [(model.read_header(path), model.read_arrays(path)) for path in paths]
+originals = [(model_file.read_header(path), model_file.read_arrays(path)) for path in paths]
 
 
 def slots(node):
@@ -79,7 +79,7 @@ with tempfile.TemporaryDirectory() as folder:
         elif kind < 4:
             key = dice.choice(list(arrays))
             arrays[key] = damaged(arrays[key])
-        model.write(path, header, arrays)
+        model_file.write(path, header, arrays)
         if kind == 4:
             content, key = bytearray(path.read_bytes()), "bytes"
             content[dice.choice([1, -1]) * dice.randrange(600)] = dice.randrange(256)

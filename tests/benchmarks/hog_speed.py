@@ -13,7 +13,7 @@ import tracemalloc
 from timing import DATA, report, side_by_side
 
 import pitviper
-from pitviper.dataset import spread
+from pitviper.sample import spread
 
 # It answers each path with its milliseconds and the number of windows that it has looked at.
 PEER = """

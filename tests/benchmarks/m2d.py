@@ -18,10 +18,10 @@ from timing import DATA, report, side_by_side
 
 import pitviper
 from pitviper.datasets import paired
-from pitviper.degrade import degrade
+from pitviper.detection.single import scan
 from pitviper.evaluation import score
-from pitviper.health import Moment
-from pitviper.pipeline import scan
+from pitviper.evaluation.degrade import degrade
+from pitviper.multiband import health
 from pitviper_plugins.fusers.m2d import M2d
 
 SETS = ("msrs", "llvip", "flir")
@@ -39,7 +39,7 @@ def varied(fuser, **changes):
 
 
 def working(sample):
-    return Moment.of(sample.frames(BANDS)).working()
+    return health.working(health.Monitor().update_health(sample.frames(BANDS)))
 
 
 def detect(samples, fusers, detectors=RECIPE.detectors):

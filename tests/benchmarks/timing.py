@@ -5,7 +5,7 @@ import statistics
 import time
 from pathlib import Path
 
-from pitviper.parallel import limit_threads
+from pitviper.utils.parallel import limit_threads
 
 limit_threads(None)
 DATA = Path(os.environ["PITVIPER_DATA"])

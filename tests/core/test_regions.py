@@ -1,7 +1,7 @@
 import numpy as np
 
 from pitviper import Frame, Regions
-from pitviper.features import FeatureView
+from pitviper.scanning.views import FeatureView
 
 IMAGE = np.random.default_rng(0).integers(0, 256, (40, 60), np.uint8)
 FRAME = Frame(IMAGE)

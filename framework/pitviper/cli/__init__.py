@@ -1,5 +1,6 @@
 """The command line. Command modules import the heavy parts only when they run."""
 
+import logging
 import os
 import sys
 from collections.abc import Sequence
@@ -9,7 +10,9 @@ from typing import Annotated
 import typer
 
 from pitviper.errors import PitviperError
-from pitviper.progress import say
+from pitviper.utils.console import log_to_console
+
+log = logging.getLogger(__name__)
 
 # Each is a module of this package with a function called `command`.
 _COMMANDS = (
@@ -47,6 +50,7 @@ def _root(
 
 def run(arguments: Sequence[str]) -> int:
     """Run one command and give its exit code."""
+    log_to_console()
     app = typer.Typer(
         help="Find people in thermal and thermal-plus-visible imagery.",
         no_args_is_help=True,
@@ -66,10 +70,10 @@ def run(arguments: Sequence[str]) -> int:
             return 0
         return end.code if isinstance(end.code, int) else 1
     except PitviperError as error:
-        say(f"Error: {error}")
+        log.error(error)
         return _USER_MISTAKE
     except OSError as error:
-        say(f"Error: {PitviperError(str(error))}")
+        log.error(PitviperError(str(error)))
         return _USER_MISTAKE
     return 0
 

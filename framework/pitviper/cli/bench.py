@@ -21,7 +21,7 @@ def command(
     """Time a detector, without decoding or start-up."""
     import json
 
-    from pitviper.timing import time_recording
+    from pitviper.streams.bench import time_recording
 
     given = options.recordings([source] if source else None, visible, plugins)
     sensors = given[0] if given else {}

@@ -1,8 +1,11 @@
+import logging
 from typing import Annotated
 
 import typer
 
 from pitviper.cli import options
+
+log = logging.getLogger(__name__)
 
 
 def command(
@@ -16,12 +19,11 @@ def command(
     """Report every fault of a recipe, and whether it needs training."""
     import yaml
 
+    from pitviper.detection.loading import UntrainedError, load
     from pitviper.errors import redact
-    from pitviper.loading import UntrainedError, load
-    from pitviper.progress import say
     from pitviper.recipes import read_recipe
-    from pitviper.reference import composition
-    from pitviper.registry import with_extras
+    from pitviper.recipes.reference import composition
+    from pitviper.recipes.registry import with_extras
 
     checked = read_recipe(recipe, overrides or (), with_extras(plugins))
     try:
@@ -33,4 +35,4 @@ def command(
     if resolved:
         text = yaml.safe_dump(checked.data(), sort_keys=False, allow_unicode=True, width=1000)
         print(redact(text), end="")
-    (say if resolved else print)(f"{recipe} is sound: {composition(checked)}.\n{state}")
+    (log.info if resolved else print)(f"{recipe} is sound: {composition(checked)}.\n{state}")

@@ -1,3 +1,4 @@
+import logging
 from pathlib import Path
 from typing import Annotated
 
@@ -5,6 +6,8 @@ import typer
 
 from pitviper.cli import options, scoring
 from pitviper.errors import PitviperError
+
+log = logging.getLogger(__name__)
 
 
 def command(
@@ -57,10 +60,9 @@ def command(
     """Train and score recipes, or a grid of swaps, side by side."""
     import json
 
-    from pitviper.cluster import Workers
     from pitviper.comparison import compare, grid, report, tables
-    from pitviper.files import check_writable
-    from pitviper.progress import say
+    from pitviper.utils.cluster import Workers
+    from pitviper.utils.files import check_writable
 
     sizes = [] if samples is None else [size.strip() for size in samples.split(",")]
     if not all(size.isdecimal() and len(size) < 10 for size in sizes):
@@ -88,7 +90,7 @@ def command(
     # The files first: the reader of standard output may have gone.
     if out:
         report.write(comparison, out)
-        say(f"Wrote {out / report.CSV_NAME} and {out / report.REPORT_NAME}.")
+        log.info(f"Wrote {out / report.CSV_NAME} and {out / report.REPORT_NAME}.")
     if as_json:
         print(json.dumps(comparison.summary()))
         return

@@ -17,7 +17,7 @@ def command(
     threads: options.Threads = None,
 ) -> None:
     """Find the people in a simulated street, and draw them."""
-    from pitviper import demo
+    from pitviper.streams import demo
 
     if dataset:
         demo.write_dataset(dataset)

@@ -36,8 +36,8 @@ def command(
     cluster: options.Cluster = None,
 ) -> None:
     """Find people, and print one line of JSON for each frame."""
-    from pitviper.batch import Batch
-    from pitviper.cluster import Workers
+    from pitviper.streams.batch import Batch
+    from pitviper.utils.cluster import Workers
 
     recordings = options.recordings(thermal, visible, plugins)
     bands = list(recordings[0]) if recordings else []

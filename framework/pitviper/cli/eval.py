@@ -1,3 +1,4 @@
+import logging
 from pathlib import Path
 from typing import Annotated
 
@@ -5,6 +6,8 @@ import typer
 
 from pitviper.cli import options, scoring
 from pitviper.errors import PitviperError
+
+log = logging.getLogger(__name__)
 
 
 def command(
@@ -35,8 +38,7 @@ def command(
     import json
 
     from pitviper.evaluation import evaluate, plots, tables
-    from pitviper.files import check_writable
-    from pitviper.progress import say
+    from pitviper.utils.files import check_writable
 
     if bool(detections) == bool(recipe or model) or (detections and (overrides or min_height)):
         raise PitviperError("Give either a detector, with --recipe or --model, or --detections.")
@@ -52,7 +54,9 @@ def command(
         degrade=degrade or (),
     )
     if not evaluation.figures["people"] and (ignored := evaluation.figures["ignored"]):
-        say(f"Protocol {protocol} ignores all {ignored} people. For small ones, use coco or osu.")
+        log.warning(
+            f"Protocol {protocol} ignores all {ignored} people. For small ones, use coco or osu."
+        )
     print(json.dumps(evaluation.summary()) if as_json else tables.describe(evaluation))
     if curves:
         name = detections[0].name if detections else Path(model or recipe or "").name

@@ -14,7 +14,7 @@ def command(
     """Write an installable plugin package, with its tests."""
     import shlex
 
-    from pitviper.scaffold import write_package
+    from pitviper.cli.scaffold import write_package
 
     folder = out or Path(f"pitviper-{name}")
     module = write_package(kind, name, folder)

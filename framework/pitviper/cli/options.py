@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pitviper.errors import PitviperError
-from pitviper.parallel import limit_threads
+from pitviper.utils.parallel import limit_threads
 
 if TYPE_CHECKING:
-    from pitviper.detector import Detector
+    from pitviper.detection.detector import Detector
     from pitviper.interfaces import Sensor
     from pitviper.types import Band
 
@@ -66,7 +66,7 @@ def load_detector(
     min_height: int | None = None,
 ) -> "Detector":
     """The detector that the options name, or else the default one for these bands."""
-    from pitviper.loading import load
+    from pitviper.detection.loading import load
 
     return load(*choose(recipe, model, bands, overrides, plugins, min_height), plugins or ())
 
@@ -98,7 +98,7 @@ def for_each_detector(
 ) -> list[str]:
     """The setting as overrides for every detector of the recipe that the options name."""
     from pitviper.recipes import read_recipe, recipe
-    from pitviper.registry import with_extras
+    from pitviper.recipes.registry import with_extras
 
     return recipe.for_each_detector(
         read_recipe(reference, overrides, with_extras(plugins)), setting
@@ -109,8 +109,8 @@ def recordings(
     thermal: list[str] | None, visible: list[str] | None, plugins: list[Path] | None
 ) -> list[dict["Band", "Sensor"]]:
     """The sensors of each recording named on the command line."""
-    from pitviper.registry import with_extras
-    from pitviper.running import sensor_for
+    from pitviper.recipes.registry import with_extras
+    from pitviper.streams.loop import sensor_for
 
     given: dict[Band, list[str] | None] = {"thermal": thermal, "visible": visible}
     sources = {band: names for band, names in given.items() if names}

@@ -1,8 +1,11 @@
+import logging
 from typing import Annotated
 
 import typer
 
 from pitviper.cli import options
+
+log = logging.getLogger(__name__)
 
 
 def command(
@@ -17,16 +20,15 @@ def command(
     import inspect
     import json
 
-    from pitviper import reference
     from pitviper.cli.tables import print_table
     from pitviper.errors import PitviperError, suggest
-    from pitviper.progress import say
+    from pitviper.recipes import reference
+    from pitviper.recipes.registry import with_extras
     from pitviper.recipes.schema import recipe_schema
-    from pitviper.registry import with_extras
 
     registry = with_extras(plugins)
     for problem in (*registry.failures, *registry.clashes()):
-        say(f"Warning: {problem}")
+        log.warning(f"Warning: {problem}")
     if schema:
         print(json.dumps(recipe_schema(registry), indent=1))
     elif markdown:

@@ -9,9 +9,9 @@ def command(
     """List the built-in recipes, or print one."""
     from pitviper.cli.tables import print_table
     from pitviper.errors import PitviperError, suggest
-    from pitviper.files import read_text
-    from pitviper.reference import recipe_rows
-    from pitviper.registry import installed
+    from pitviper.recipes.reference import recipe_rows
+    from pitviper.recipes.registry import installed
+    from pitviper.utils.files import read_text
 
     registry = installed()
     if name is None:

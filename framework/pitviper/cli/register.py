@@ -1,3 +1,4 @@
+import logging
 from pathlib import Path
 from typing import Annotated
 
@@ -5,6 +6,8 @@ import typer
 
 from pitviper.cli import options
 from pitviper.errors import PitviperError
+
+log = logging.getLogger(__name__)
 
 LensFile = Annotated[
     Path | None,
@@ -32,7 +35,7 @@ def command(
     ] = None,
     thermal_lens: LensFile = None,
     visible_lens: LensFile = None,
-    frames: Annotated[int, typer.Option(min=1, max=10_000, help="Moments to search.")] = 200,
+    frames: Annotated[int, typer.Option(min=1, max=10_000, help="FrameSets to search.")] = 200,
     show: Annotated[
         bool, typer.Option("--show", help="Only draw the registration that the recipe has.")
     ] = False,
@@ -45,16 +48,15 @@ def command(
     """Work out how the visible camera lines up with the thermal one."""
     import numpy as np
 
-    from pitviper.files import check_writable, protect_inputs
-    from pitviper.fused import Fused
-    from pitviper.outputs.pictures import write_image
-    from pitviper.progress import say
+    from pitviper.detection.fused import FusedDetector
+    from pitviper.multiband.registration import warp
+    from pitviper.multiband.registration.calibrations import read_lens
     from pitviper.recipes import FusedRecipe, read_recipe
-    from pitviper.registration import warp
-    from pitviper.registration.calibrations import read_lens
-    from pitviper.registration.survey import Survey, write_recipe
-    from pitviper.registry import with_extras
+    from pitviper.recipes.registry import with_extras
+    from pitviper.streams.outputs.pictures import write_image
+    from pitviper.training.registration import Survey, write_recipe
     from pitviper.types import BANDS
+    from pitviper.utils.files import check_writable, protect_inputs
 
     picture = overlay or out.with_suffix(".png")
     if picture.suffix.lower() not in (".png", ".jpg", ".jpeg") or picture == out:
@@ -62,7 +64,7 @@ def command(
     reference = options.choose(recipe, model, BANDS, None, plugins)[0]
     changes = [*(overrides or ()), *(() if show else ["registration=null"])]
     detector = options.load_detector(recipe, model, BANDS, changes, plugins)
-    if not isinstance(detector, Fused) or detector.bands != BANDS:
+    if not isinstance(detector, FusedDetector) or detector.bands != BANDS:
         raise PitviperError(f"{reference} does not read both bands. Name a recipe such as dual.")
     given = options.recordings(
         [thermal] if thermal else None, [visible] if visible else None, plugins
@@ -79,7 +81,7 @@ def command(
     if show:
         aligned = detector.align(next(survey.pairs(1)))
         write_image(picture, warp.overlay(aligned["thermal"], aligned["visible"]))
-        say(f"Wrote {picture}. Its red thermal outlines should lie on the visible picture's.")
+        log.info(f"Wrote {picture}. Its red thermal outlines should lie on the visible picture's.")
         return
     found, fit, shown = survey.by_points(points) if points else survey.by_people(frames)
     registered = warp.Registration(found).apply(shown["visible"], found.thermal_size)
@@ -87,7 +89,7 @@ def command(
     base = read_recipe(reference, (), with_extras(plugins))
     assert isinstance(base, FusedRecipe)
     write_recipe(out, base, detector.recipe, found)
-    say(
+    log.info(
         f"{len(fit.errors)} pairs of {'points' if points else 'people'} line up to a median of "
         f"{np.median(fit.errors):.1f} thermal pixels.\n"
         f"In {picture}, the red thermal outlines should lie on the visible picture's. "

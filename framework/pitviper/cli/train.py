@@ -1,9 +1,12 @@
+import logging
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from pitviper.cli import options
+
+log = logging.getLogger(__name__)
 
 
 def command(
@@ -29,13 +32,12 @@ def command(
     import time
     from dataclasses import replace
 
-    from pitviper.dataset import Sample, recordings
     from pitviper.datasets import load_dataset, short_name
-    from pitviper.files import check_writable, protect_inputs
-    from pitviper.progress import say
     from pitviper.recipes import read_recipe
-    from pitviper.registry import with_extras
+    from pitviper.recipes.registry import with_extras
+    from pitviper.sample import Sample, recordings
     from pitviper.training import Trainer
+    from pitviper.utils.files import check_writable, protect_inputs
 
     started = time.monotonic()
     changes = list(overrides or ())
@@ -55,4 +57,4 @@ def command(
         ]
     detector = Trainer(named, from_scratch).train(checked)
     detector.save(out)
-    say(f"Wrote {out} after {time.monotonic() - started:.0f} s. Use it with --model.")
+    log.info(f"Wrote {out} after {time.monotonic() - started:.0f} s. Use it with --model.")

@@ -1,3 +1,4 @@
+import logging
 import signal
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -8,7 +9,8 @@ import typer
 
 from pitviper.cli import options
 from pitviper.errors import PitviperError
-from pitviper.progress import say
+
+log = logging.getLogger(__name__)
 
 
 def command(
@@ -40,9 +42,9 @@ def command(
     threads: options.Threads = None,
 ) -> None:
     """Find people in live cameras, until Ctrl-C."""
-    from pitviper.live.log import appending
-    from pitviper.live.view import serving
-    from pitviper.live.watch import Watch
+    from pitviper.streams.live.log import appending
+    from pitviper.streams.live.watch import Watch
+    from pitviper.web.live import serving
 
     if recipe and ("://" in recipe or recipe.startswith("/dev/")):
         raise PitviperError(f"{recipe}: this is no recipe. Give it with --thermal or --visible.")
@@ -58,10 +60,10 @@ def command(
         watch = Watch(detector, sensors, stack.enter_context(appending(out)), min_score)
         stack.enter_context(_until_interrupted())
         if view:
-            say(f"The live page is at {stack.enter_context(serving(watch, port))}")
+            log.info(f"The live page is at {stack.enter_context(serving(watch, port))}")
         watch.run(seconds)
     counts = (f"{b}: {f.received} frames, {f.dropped} dropped" for b, f in watch.rig.feeds.items())
-    say(f"{watch.results} results; {'; '.join(counts)}.")
+    log.info(f"{watch.results} results; {'; '.join(counts)}.")
     if watch.failed:
         raise PitviperError("A source gave no frames, or could not be read whole: see above.")
 

@@ -5,22 +5,22 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from pitviper.cluster import Workers
 from pitviper.comparison import grid
 from pitviper.comparison.grid import Entry
 from pitviper.comparison.outcome import Comparison, Row
 from pitviper.comparison.tasks import Task, work
-from pitviper.dataset import Sample
 from pitviper.datasets import Dataset, load_named
+from pitviper.detection.loading import UntrainedError, build
 from pitviper.errors import PitviperError
 from pitviper.evaluation import Evaluation, score
 from pitviper.evaluation.evaluating import frames_for, pooled, spoilt
 from pitviper.evaluation.protocols import Protocol, protocol_named
-from pitviper.grouping import grouped
-from pitviper.loading import UntrainedError, build
-from pitviper.progress import track
 from pitviper.recipes import FusedRecipe, Recipe, SingleRecipe
-from pitviper.registry import Extra, with_extras
+from pitviper.recipes.registry import Extra, with_extras
+from pitviper.sample import Sample
+from pitviper.utils.cluster import Workers
+from pitviper.utils.grouping import grouped
+from pitviper.utils.progress import progress
 
 Item = TypeVar("Item")
 
@@ -70,7 +70,7 @@ def compare(
     ]
     rows = {}
     for task, runs in zip(
-        tasks, track(workers.map(work, tasks), "Comparing", len(tasks)), strict=True
+        tasks, progress(workers.map(work, tasks), "Comparing", len(tasks)), strict=True
     ):
         stages: dict[int, Evaluation] = {}
         for entry, run in zip(task.entries, runs, strict=True):

@@ -8,14 +8,14 @@ import numpy as np
 
 from pitviper import boxes
 from pitviper.comparison.outcome import Comparison, Row
-from pitviper.dataset import spread
 from pitviper.drawing import as_rgb
 from pitviper.evaluation.matching import FALSE_ALARM
 from pitviper.frame import Frame
-from pitviper.grouping import grouped
 from pitviper.recipes import SingleRecipe
 from pitviper.regions import Regions
+from pitviper.sample import spread
 from pitviper.types import BANDS, Band
+from pitviper.utils.grouping import grouped
 
 _PICTURES = 16
 _SIDE = 112

@@ -10,9 +10,9 @@ from typing import NamedTuple
 from pitviper.errors import PitviperError
 from pitviper.recipes import Recipe, read_recipe
 from pitviper.recipes.recipe import for_each_detector
-from pitviper.registry import Registry
+from pitviper.recipes.registry import Registry
 
-MOST_ENTRIES = 1000
+MAX_ENTRIES = 1000
 
 
 class Entry(NamedTuple):
@@ -58,8 +58,8 @@ def entries(
     choices = [list(dict.fromkeys(f"{key}={v}" for v in values)) for key, values in swaps.items()]
     sizes: list[int | None] = [*dict.fromkeys(samples)] or [None]
     count = len(references) * math.prod(map(len, choices)) * len(sizes)
-    if not 0 < count <= MOST_ENTRIES:
-        raise PitviperError(f"A comparison has 1 to {MOST_ENTRIES} recipes, not {count:,}.")
+    if not 0 < count <= MAX_ENTRIES:
+        raise PitviperError(f"A comparison has 1 to {MAX_ENTRIES} recipes, not {count:,}.")
     stems = Counter(Path(reference).stem for reference in references)
     made = []
     for size, reference, swapped in product(sizes, references, product(*choices)):

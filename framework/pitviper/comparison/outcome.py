@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import Any
 
 from pitviper.comparison.grid import Entry
-from pitviper.dataset import Sample
 from pitviper.evaluation import Evaluation, resampling
 from pitviper.evaluation.protocols import Protocol
 from pitviper.evaluation.tables import COLUMNS
 from pitviper.recipes import Recipe
+from pitviper.sample import Sample
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,11 +10,11 @@ import yaml
 from pitviper.comparison import tables
 from pitviper.comparison.galleries import galleries
 from pitviper.comparison.outcome import Comparison
-from pitviper.detector import portable as portable
+from pitviper.detection.detector import portable as portable
 from pitviper.evaluation import plots
 from pitviper.evaluation.tables import COLUMNS
-from pitviper.files import atomic
-from pitviper.grouping import grouped
+from pitviper.utils.files import atomic
+from pitviper.utils.grouping import grouped
 
 CSV_NAME, REPORT_NAME = "results.csv", "report.html"
 _CURVES_A_PLOT = 10

@@ -3,15 +3,15 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 
+from pitviper.detection.single import SingleDetector, scan, view_for
 from pitviper.detections import Detections
-from pitviper.features import FeatureView
-from pitviper.grouping import grouped
-from pitviper.pipeline import Pipeline, scan, view_for
 from pitviper.plugin import Plugin
 from pitviper.regions import Regions
+from pitviper.scanning.views import FeatureView
 from pitviper.types import Indices, Matrix
+from pitviper.utils.grouping import grouped
 
-_MOST_REMEMBERED_BYTES = 2**26
+_MAX_REMEMBERED_BYTES = 2**26
 
 
 def fingerprint(plugin: Plugin) -> str:
@@ -25,7 +25,7 @@ def fingerprint(plugin: Plugin) -> str:
 class Branches:
     """Pipelines that agree before stage `depth`, as a tree of where they part."""
 
-    def __init__(self, pipelines: Sequence[Pipeline], depth: int = 0) -> None:
+    def __init__(self, pipelines: Sequence[SingleDetector], depth: int = 0) -> None:
         self._ended = [pipeline for pipeline in pipelines if len(pipeline.stages) == depth]
         going_on = [pipeline for pipeline in pipelines if len(pipeline.stages) > depth]
         by_feature = grouped(
@@ -41,7 +41,7 @@ class Branches:
             for group in by_feature.values()
         ]
 
-    def detect(self, regions: Regions) -> Iterator[tuple[Pipeline, Detections]]:
+    def detect(self, regions: Regions) -> Iterator[tuple[SingleDetector, Detections]]:
         for pipeline in self._ended:
             yield pipeline, pipeline.finish(regions)
         for classifiers in self._features:
@@ -59,7 +59,7 @@ class _Remembering(FeatureView):
     def __init__(self, view: FeatureView) -> None:
         self.regions, self._view = view.regions, view
         self._rows: dict[bytes, Matrix] = {}
-        self._room = _MOST_REMEMBERED_BYTES
+        self._room = _MAX_REMEMBERED_BYTES
 
     def take(self, indices: Indices) -> Matrix:
         key = indices.tobytes()

@@ -7,9 +7,9 @@ from typing import NamedTuple, TextIO
 from pitviper.comparison.outcome import Comparison, Row
 from pitviper.evaluation import Evaluation
 from pitviper.evaluation.tables import COLUMNS, aligned, keys_for, rules, shown, shown_interval
-from pitviper.files import spreadsheet_text
-from pitviper.grouping import grouped
 from pitviper.recipes import SingleRecipe
+from pitviper.utils.files import spreadsheet_text
+from pitviper.utils.grouping import grouped
 
 _COUNTS = ("people", "found", "false_alarms", "sensitivity", "ppv")
 

@@ -12,21 +12,21 @@ import numpy as np
 from pitviper import boxes
 from pitviper.comparison.grid import Entry
 from pitviper.comparison.sharing import Branches, fingerprint
-from pitviper.dataset import Sample, recordings, spread
+from pitviper.detection.detector import Detector
+from pitviper.detection.loading import build
+from pitviper.detection.single import SingleDetector
 from pitviper.detections import Detections
-from pitviper.detector import Detector
 from pitviper.errors import PitviperError
 from pitviper.frame import Frames
-from pitviper.grouping import grouped
-from pitviper.loading import build
-from pitviper.pipeline import Pipeline
-from pitviper.progress import track
+from pitviper.recipes.registry import Extra, with_extras
 from pitviper.regions import Regions
-from pitviper.registry import Extra, with_extras
-from pitviper.running import detect_samples, preview, sweep
+from pitviper.sample import Sample, recordings, spread
+from pitviper.streams.loop import detect_samples, preview, sweep
 from pitviper.training import Trainer
+from pitviper.utils.grouping import grouped
+from pitviper.utils.progress import progress
 
-MOST_PROPOSALS = 2000
+MAX_PROPOSALS = 2000
 """A candidate with more in a frame scans everything, and is not scored alone."""
 _TIMED_FRAMES = 30
 _TIMED_SECONDS = 2
@@ -53,14 +53,14 @@ class Run(NamedTuple):
 def work(task: Task) -> list[Run]:
     registry, trainer = with_extras(task.plugins), Trainer(task.training, task.from_scratch)
     detectors = []
-    for entry in track(task.entries, "Training" if task.training else "Loading"):
+    for entry in progress(task.entries, "Training" if task.training else "Loading"):
         try:
             recipe = entry.read(registry)
             detectors.append(trainer.train(recipe) if task.training else build(recipe))
         except PitviperError as error:
             raise PitviperError(f"{entry.name}: {error}") from error
     del trainer  # it holds every training example
-    pipelines = [detector for detector in detectors if isinstance(detector, Pipeline)]
+    pipelines = [detector for detector in detectors if isinstance(detector, SingleDetector)]
     found: dict[Detector, list[Detections]] = {}
     proposed: dict[Detector, list[Detections] | None] = {}
     for group in grouped(pipelines, lambda p: (p.band, fingerprint(p.candidate))).values():
@@ -69,26 +69,28 @@ def work(task: Task) -> list[Run]:
         proposed.update(dict.fromkeys(group, proposals))
     for detector in detectors:
         if detector not in found:
-            each = dict(track(detect_samples(detector, task.test), "Detecting", len(task.test)))
+            each = dict(progress(detect_samples(detector, task.test), "Detecting", len(task.test)))
             found[detector] = [each[sample] for sample in task.test]
     return [
-        Run(found[d], proposed.get(d), _speed(d, task.test)) for d in track(detectors, "Timing")
+        Run(found[d], proposed.get(d), _speed(d, task.test)) for d in progress(detectors, "Timing")
     ]
 
 
 def _together(
-    pipelines: Sequence[Pipeline], samples: Sequence[Sample]
-) -> tuple[dict[Pipeline, list[Detections]], list[Detections] | None]:
+    pipelines: Sequence[SingleDetector], samples: Sequence[Sample]
+) -> tuple[dict[SingleDetector, list[Detections]], list[Detections] | None]:
     """Each pipeline's detections, and the proposals of the candidate that they share."""
     first, branches = pipelines[0], Branches(pipelines)
 
-    def visit(_: Sample, frames: Frames) -> tuple[dict[Pipeline, Detections], Detections | None]:
+    def visit(
+        _: Sample, frames: Frames
+    ) -> tuple[dict[SingleDetector, Detections], Detections | None]:
         if first.band not in frames:
             return dict.fromkeys(pipelines, Detections()), Detections()
         regions = first.propose(frames[first.band])
         return dict(branches.detect(regions)), _as_detections(regions)
 
-    visited = dict(track(sweep(first, samples, visit), "Detecting", len(samples)))
+    visited = dict(progress(sweep(first, samples, visit), "Detecting", len(samples)))
     proposals = [regions for s in samples if (regions := visited[s][1]) is not None]
     return (
         {pipeline: [visited[sample][0][pipeline] for sample in samples] for pipeline in pipelines},
@@ -97,7 +99,7 @@ def _together(
 
 
 def _as_detections(regions: Regions) -> Detections | None:
-    if len(regions) > MOST_PROPOSALS:
+    if len(regions) > MAX_PROPOSALS:
         return None
     xyxy = boxes.clip(regions.xyxy, *regions.frame.size)
     return Detections(xyxy, np.zeros(len(xyxy)) if regions.scores is None else regions.scores)

@@ -9,7 +9,7 @@ from pitviper.errors import PitviperError
 
 _HEADER_OR_ROW = re.compile(rb"bbGt version|^[A-Za-z]\S*( +[-\d.]+){9}")
 _IGNORE_COLUMN = 9
-_LEAST_VISIBLE = 0.65
+_MIN_VISIBLE = 0.65
 
 
 def recognises(file: Path) -> bool:
@@ -46,5 +46,5 @@ def _occlusion(values: list[float]) -> int:
     whole, level, visible = values[:4], values[4], values[5:9]
     if not level or not any(visible):
         return min(max(round(level), 0), 2)
-    hidden = visible == whole or visible[2] * visible[3] < _LEAST_VISIBLE * whole[2] * whole[3]
+    hidden = visible == whole or visible[2] * visible[3] < _MIN_VISIBLE * whole[2] * whole[3]
     return 2 if hidden else 1

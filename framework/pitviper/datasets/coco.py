@@ -13,8 +13,8 @@ from pydantic import (
 from typing_extensions import TypedDict
 
 from pitviper.datasets.labels import (
-    MOST_COORDINATE,
-    MOST_WHOLE_BYTES,
+    MAX_COORDINATE,
+    MAX_WHOLE_BYTES,
     Label,
     LabelledFrame,
     Labelling,
@@ -22,11 +22,11 @@ from pitviper.datasets.labels import (
 )
 from pitviper.datasets.names import parts_of
 from pitviper.errors import PitviperError
-from pitviper.files import read_text
+from pitviper.utils.files import read_text
 
 Parsed = TypeVar("Parsed")
 
-Coordinate = Annotated[float, Field(ge=-MOST_COORDINATE, le=MOST_COORDINATE)]
+Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 Box = tuple[Coordinate, Coordinate, Coordinate, Coordinate]
 Id = Annotated[int | str, Field(union_mode="left_to_right")]
 """7, 7.0 and "7" are the same id."""
@@ -71,7 +71,7 @@ def parse(shape: TypeAdapter[Parsed], text: str, place: object) -> Parsed:
 
 
 def recognises(file: Path) -> bool:
-    if file.stat().st_size > MOST_WHOLE_BYTES:
+    if file.stat().st_size > MAX_WHOLE_BYTES:
         return True  # for `read` to refuse
     content = file.read_bytes()
     return all(key in content for key in (b'"images"', b'"annotations"'))
@@ -81,7 +81,7 @@ def read(files: Sequence[Path], root: Path) -> Labelling:
     frames: list[LabelledFrame] = []
     categories: set[tuple[int | str, str]] = set()
     for file in files:
-        content = parse(TypeAdapter(_File), read_text(file, MOST_WHOLE_BYTES), file)
+        content = parse(TypeAdapter(_File), read_text(file, MAX_WHOLE_BYTES), file)
         names = {category["id"]: category["name"] for category in content["categories"]}
         by_id = _frames(content["images"], file, root)
         for position, entry in enumerate(content["annotations"]):

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pitviper.errors import PitviperError
-from pitviper.files import read_text
+from pitviper.utils.files import read_text
 
-MOST_LABEL_BYTES = 2**24
+MAX_LABEL_BYTES = 2**24
 """For a file that labels one frame or one sequence."""
-MOST_WHOLE_BYTES = 2**29
+MAX_WHOLE_BYTES = 2**29
 """For a file that covers a whole data set."""
-MOST_COORDINATE = 10**7
+MAX_COORDINATE = 10**7
 
 _PERSON = {"person", "persons", "pedestrian", "pedestrians", "human", "humans"}
 _DOUBTFUL = {"people", "person?", "person?a", "person-fa", "cyclist", "crowd", "ignore"}
@@ -74,9 +74,9 @@ def numbers(texts: Iterable[object], place: str) -> list[float]:
             value = float(text) if isinstance(text, str | int | float) else math.nan
         except (ValueError, OverflowError):
             value = math.nan
-        if not abs(value) <= MOST_COORDINATE:
+        if not abs(value) <= MAX_COORDINATE:
             raise PitviperError(
-                f"{place}: expected a number, with a decimal point and up to {MOST_COORDINATE:,}, "
+                f"{place}: expected a number, with a decimal point and up to {MAX_COORDINATE:,}, "
                 f"not {str(text)[:40]!r}."
             )
         values.append(value)
@@ -90,8 +90,8 @@ def corners(xywh: Sequence[float], place: str) -> list[float]:
     return [x, y, x + width, y + height]
 
 
-def rows(file: Path, most_bytes: int = MOST_LABEL_BYTES) -> Iterator[tuple[str, str]]:
-    return rows_in(read_text(file, most_bytes), file)
+def rows(file: Path, max_bytes: int = MAX_LABEL_BYTES) -> Iterator[tuple[str, str]]:
+    return rows_in(read_text(file, max_bytes), file)
 
 
 def rows_in(text: str, file: Path) -> Iterator[tuple[str, str]]:

@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from pitviper.datasets import bbgt, coco, names, osu, voc, yolo
-from pitviper.datasets.labels import MOST_WHOLE_BYTES, Labelling
+from pitviper.datasets.labels import MAX_WHOLE_BYTES, Labelling
 from pitviper.errors import PitviperError
-from pitviper.files import read_text
-from pitviper.grouping import grouped
-from pitviper.images import is_image
-from pitviper.partners import without_band
+from pitviper.imaging.reading import is_image
+from pitviper.multiband.file_names import without_band
+from pitviper.utils.files import read_text
+from pitviper.utils.grouping import grouped
 
-MOST_DEPTH = 8
-MOST_FILES = 1_000_000
-_MOST_CLIMB = 4
+MAX_DEPTH = 8
+MAX_FILES = 1_000_000
+_MAX_CLIMB = 4
 _LABEL_SUFFIXES = (".txt", ".xml", ".json")
 _SKIPPED_FOLDERS = ("__macosx", "analyticsdata", "annotatedimages", "annotated_thermal_8_bit")
 _NOT_LABELS = re.compile(
@@ -52,7 +52,7 @@ def discover(path: Path) -> Layout | None:
 def _roots(path: Path) -> Iterator[Path]:
     start = path if path.is_dir() else path.parent
     yield start
-    for folder in (start, *start.parents)[:_MOST_CLIMB]:
+    for folder in (start, *start.parents)[:_MAX_CLIMB]:
         # Any folder may be called data, so only the one given counts as part of a layout.
         if names.is_structural(folder.name) and (folder == start or folder.name != "data"):
             yield folder.parent
@@ -114,7 +114,7 @@ def _format(files: Sequence[Path], root: Path, stems: set[str]) -> tuple[list[Pa
 
 def _walk(root: Path, path: Path) -> Iterator[Path]:
     # One file may lie anywhere, so the search around it keeps to folders that could be its own.
-    mentions = read_text(path, MOST_WHOLE_BYTES) if path.is_file() else None
+    mentions = read_text(path, MAX_WHOLE_BYTES) if path.is_file() else None
     count = 0
     for here, folders, files in os.walk(root, followlinks=True):
         place = Path(here)
@@ -123,13 +123,13 @@ def _walk(root: Path, path: Path) -> Iterator[Path]:
         folders[:] = [
             name
             for name in folders
-            if depth < MOST_DEPTH
+            if depth < MAX_DEPTH
             and (mentions is None or not depth or names.is_structural(name) or name in mentions)
             and not name.startswith(".")
             and name.lower() not in _SKIPPED_FOLDERS
             and not real.is_relative_to((place / name).resolve())  # a link that loops
         ]
         count += len(files) + len(folders)
-        if count > MOST_FILES:
-            raise PitviperError(f"{root}: more than {MOST_FILES:,} files. Name one split of it.")
+        if count > MAX_FILES:
+            raise PitviperError(f"{root}: more than {MAX_FILES:,} files. Name one split of it.")
         yield from (place / name for name in files if not name.startswith("."))

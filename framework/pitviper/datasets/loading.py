@@ -1,5 +1,6 @@
 """Joining a data set's labels to its images."""
 
+import logging
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,18 +8,19 @@ from pathlib import Path
 import numpy as np
 
 from pitviper import boxes
-from pitviper.dataset import Sample
 from pitviper.datasets import names
+from pitviper.datasets.image_sets import ImageSet, image_sets
 from pitviper.datasets.labels import LabelledFrame, Labelling, sort_classes
 from pitviper.datasets.layout import Layout, discover
-from pitviper.datasets.moments import Moment, moments
 from pitviper.datasets.splits import one_split
 from pitviper.errors import PitviperError
-from pitviper.grouping import grouped
-from pitviper.images import image_size, natural_key
-from pitviper.partners import band_in
-from pitviper.progress import say
+from pitviper.imaging.reading import image_size, natural_key
+from pitviper.multiband.file_names import band_in
+from pitviper.sample import Sample
 from pitviper.types import Band
+from pitviper.utils.grouping import grouped
+
+log = logging.getLogger(__name__)
 
 
 def load_dataset(path: str | Path) -> list[Sample]:
@@ -36,7 +38,7 @@ def load_dataset(path: str | Path) -> list[Sample]:
     joined = _join(layout, labelling, place, surplus_expected=shared and not own)
     if not joined:
         raise PitviperError(f"{path}: no label in it belongs to any of its images.")
-    samples = [_sample(frame, moment, *classes) for frame, moment in joined]
+    samples = [_sample(frame, image_set, *classes) for frame, image_set in joined]
     return sorted(samples, key=lambda sample: natural_key(sample.name))
 
 
@@ -74,8 +76,8 @@ def _is_for(file: Path, layout: Layout, place: Path, asked: str | None) -> bool:
 
 def _join(
     layout: Layout, labelling: Labelling, place: Path, surplus_expected: bool
-) -> list[tuple[LabelledFrame, Moment | None]]:
-    found = moments(layout.images, layout.root)
+) -> list[tuple[LabelledFrame, ImageSet | None]]:
+    found = image_sets(layout.images, layout.root)
     finder = names.Finder(
         (position, names.key_of(parts)) for position, m in enumerate(found) for parts in m.parts
     )
@@ -94,17 +96,17 @@ def _join(
     # No label file is how YOLO and VOC tools say that nobody is there, in a labelled folder.
     labelled = {names.folder(m.parts[0][:-1]).key for _, m in joined if m}
     rest = grouped(
-        (moment for position, moment in enumerate(found) if position not in claims),
+        (image_set for position, image_set in enumerate(found) if position not in claims),
         lambda m: not labelling.lists_frames and names.folder(m.parts[0][:-1]).key in labelled,
     )
     if empty := rest.get(True, []):
-        say(f"{place}: {_some(empty)} no label file, so nobody is taken to be there.")
+        log.warning(f"{place}: {_some(empty)} no label file, so nobody is taken to be there.")
     if labelled and False in rest and place not in layout.label_files:
-        say(f"{place}: {_some(rest[False])} no labels, and will be left out.")
-    return joined + [(LabelledFrame(place, moment.parts[0]), moment) for moment in empty]
+        log.warning(f"{place}: {_some(rest[False])} no labels, and will be left out.")
+    return joined + [(LabelledFrame(place, image_set.parts[0]), image_set) for image_set in empty]
 
 
-def _closest(frame: LabelledFrame, fitting: list[int], found: Sequence[Moment]) -> list[int]:
+def _closest(frame: LabelledFrame, fitting: list[int], found: Sequence[ImageSet]) -> list[int]:
     """Tell apart a.jpg from a.png by the labels' word, and camera1/ from camera2/ by its folder."""
     if len(fitting) < 2:
         return fitting
@@ -117,29 +119,31 @@ def _closest(frame: LabelledFrame, fitting: list[int], found: Sequence[Moment]) 
     return by_likeness[max(by_likeness)]
 
 
-def _some(left: Sequence[Moment]) -> str:
+def _some(left: Sequence[ImageSet]) -> str:
     first = "/".join(left[0].parts[0])
     return f"{first} has" if len(left) == 1 else f"{first} and {len(left) - 1} more images have"
 
 
-def _one(frames: list[LabelledFrame], moment: Moment | None) -> tuple[LabelledFrame, Moment | None]:
-    """Where each band has its own labels, those of the moment's first band count."""
+def _one(
+    frames: list[LabelledFrame], image_set: ImageSet | None
+) -> tuple[LabelledFrame, ImageSet | None]:
+    """Where each band has its own labels, those of the image set's first band count."""
     if len(frames) > 1:
-        other = "thermal" if moment and "thermal" not in moment.images else "visible"
+        other = "thermal" if image_set and "thermal" not in image_set.images else "visible"
         frames = [f for f in frames if band_in("/".join(f.parts)) != other] or frames
     if len(frames) > 1:
         raise PitviperError(
             f"{frames[0].parts[-1]} is labelled twice, in {frames[0].file} and in "
             f"{frames[1].file}. Name the one file or folder of labels to use."
         )
-    return frames[0], moment
+    return frames[0], image_set
 
 
 def _labelled_images(
-    frame: LabelledFrame, moment: Moment
+    frame: LabelledFrame, image_set: ImageSet
 ) -> tuple[dict[Band, Path], tuple[int, int]]:
     """The images from the one in whose pixels the labels are, and its size."""
-    images = list(moment.images.items())
+    images = list(image_set.images.items())
     for first, (_, image) in enumerate(images):
         if frame.size in (None, size := image_size(image)):
             return dict(images[first:]), size
@@ -149,10 +153,10 @@ def _labelled_images(
 
 
 def _sample(
-    frame: LabelledFrame, moment: Moment | None, people: set[str], doubtful: set[str]
+    frame: LabelledFrame, image_set: ImageSet | None, people: set[str], doubtful: set[str]
 ) -> Sample:
-    parts = moment.parts[0] if moment else frame.parts
-    images, size = _labelled_images(frame, moment) if moment else ({}, frame.size)
+    parts = image_set.parts[0] if image_set else frame.parts
+    images, size = _labelled_images(frame, image_set) if image_set else ({}, frame.size)
     labels = [label for label in frame.labels if label.kind in people or label.kind in doubtful]
     xyxy = boxes.as_boxes([label.box for label in labels])
     if frame.relative:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
-from pitviper.partners import BAND_WORDS, band_in, stem, without_band
+from pitviper.multiband.file_names import BAND_WORDS, band_in, stem, without_band
 from pitviper.types import Band
 
 Key: TypeAlias = tuple[str, ...]

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from pitviper.dataset import Sample
 from pitviper.errors import PitviperError
-from pitviper.images import image_size
+from pitviper.imaging.reading import image_size
+from pitviper.sample import Sample
 from pitviper.types import BANDS, Band
 
 

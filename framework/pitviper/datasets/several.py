@@ -4,9 +4,9 @@ from collections.abc import Container, Iterable, Sequence
 from pathlib import Path
 from typing import TypeAlias
 
-from pitviper.dataset import Sample
 from pitviper.datasets.loading import load_dataset
 from pitviper.errors import PitviperError
+from pitviper.sample import Sample
 
 Dataset: TypeAlias = str | Path | Sequence[Sample]
 

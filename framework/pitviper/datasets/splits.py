@@ -4,10 +4,10 @@ from collections.abc import Collection
 from pathlib import Path
 
 from pitviper.datasets import names
-from pitviper.datasets.labels import MOST_WHOLE_BYTES, rows
+from pitviper.datasets.labels import MAX_WHOLE_BYTES, rows
 from pitviper.datasets.layout import Layout
 from pitviper.errors import PitviperError
-from pitviper.grouping import grouped
+from pitviper.utils.grouping import grouped
 
 
 def one_split(layout: Layout, path: Path, asked: str | None) -> Layout:
@@ -64,7 +64,7 @@ def _listed(layout: Layout, file: Path) -> Layout:
         for position, image in enumerate(layout.images)
     )
     chosen = set()
-    for place, line in rows(file, MOST_WHOLE_BYTES):
+    for place, line in rows(file, MAX_WHOLE_BYTES):
         if not (found := finder.find(names.key_of(names.parts_of(line)), partners=True)):
             raise PitviperError(f"{place}: there is no image for {line[:100]!r}.")
         chosen.update(found)

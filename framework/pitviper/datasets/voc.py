@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import ElementTree
 
 from pitviper.datasets.labels import (
-    MOST_LABEL_BYTES,
+    MAX_LABEL_BYTES,
     Label,
     LabelledFrame,
     Labelling,
@@ -15,7 +15,7 @@ from pitviper.datasets.labels import (
     numbers,
 )
 from pitviper.errors import PitviperError
-from pitviper.files import read_text
+from pitviper.utils.files import read_text
 
 _YES = ("1", "true", "yes")
 
@@ -23,7 +23,7 @@ _YES = ("1", "true", "yes")
 def read(files: Sequence[Path], root: Path) -> Labelling:
     frames = []
     for file in files:
-        text = read_text(file, MOST_LABEL_BYTES).strip()
+        text = read_text(file, MAX_LABEL_BYTES).strip()
         try:
             annotation = ElementTree.fromstring(text or "<annotation/>")
         except (ParseError, ValueError) as error:

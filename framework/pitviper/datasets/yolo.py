@@ -9,7 +9,7 @@ from typing import TypeAlias
 import yaml
 
 from pitviper.datasets.labels import (
-    MOST_LABEL_BYTES,
+    MAX_LABEL_BYTES,
     Label,
     LabelledFrame,
     Labelling,
@@ -18,8 +18,8 @@ from pitviper.datasets.labels import (
     rows,
 )
 from pitviper.errors import PitviperError
-from pitviper.files import read_text
-from pitviper.grouping import grouped
+from pitviper.utils.files import read_text
+from pitviper.utils.grouping import grouped
 
 _NAME_LISTS = ("classes.txt", "*.names", "_darknet.labels", "labels.txt")
 _INDEX = re.compile(r"(\d{1,6})")
@@ -92,7 +92,7 @@ def _named(position: int, line: str) -> tuple[int, str]:
 
 def _described(file: Path) -> _Classes | None:
     try:
-        description = yaml.load(read_text(file, MOST_LABEL_BYTES), yaml.BaseLoader)
+        description = yaml.load(read_text(file, MAX_LABEL_BYTES), yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError) as error:
         raise PitviperError(f"{file}: not valid YAML: {error}") from error
     if not isinstance(description, dict) or "names" not in description:

@@ -1,5 +1,6 @@
 """Scoring a detector, or files of detections, on data sets."""
 
+import logging
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -7,18 +8,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pitviper import datasets
-from pitviper.dataset import Sample
 from pitviper.datasets import Dataset
 from pitviper.detections import Detections
 from pitviper.errors import PitviperError
 from pitviper.evaluation.protocols import protocol_named
 from pitviper.evaluation.results import read_detections
 from pitviper.evaluation.scoring import Evaluation, score
-from pitviper.progress import say, track
+from pitviper.sample import Sample
 from pitviper.types import Band
+from pitviper.utils.progress import progress
+
+log = logging.getLogger(__name__)
 
 if TYPE_CHECKING:
-    from pitviper.detector import Detector
+    from pitviper.detection.detector import Detector
 
 
 def evaluate(
@@ -44,11 +47,11 @@ def evaluate(
         files = [detections] if isinstance(detections, str | Path) else detections
         samples, found = _from_files([Path(file) for file in files], test_sets, paired)
         return score(samples, found, rules, min_score)
-    from pitviper.running import detect_samples
+    from pitviper.streams.loop import detect_samples
 
     clean = frames_for(pooled(datasets.load_named(test_sets)), [detections.bands], paired)
     frames = spoilt(clean, faults)
-    found = dict(track(detect_samples(detections, frames), "Detecting", len(frames)))
+    found = dict(progress(detect_samples(detections, frames), "Detecting", len(frames)))
     return score(frames, found, rules, detections.threshold(min_score))
 
 
@@ -60,7 +63,7 @@ def pooled(named: Mapping[str, Sequence[Sample]]) -> list[Sample]:
 def spoilt(samples: Sequence[Sample], faults: Sequence[str]) -> Sequence[Sample]:
     if not faults:
         return samples
-    from pitviper.degrade import degrade
+    from pitviper.evaluation.degrade import degrade
 
     return degrade(samples, faults)
 
@@ -80,7 +83,7 @@ def frames_for(
         if not usable:
             raise PitviperError(f"The data set has no {wanted} images.")
         if len(usable) < len(chosen):
-            say(f"Scoring the {len(usable)} of {len(chosen)} frames with a {wanted} image.")
+            log.info(f"Scoring the {len(usable)} of {len(chosen)} frames with a {wanted} image.")
         chosen = usable
     return chosen
 

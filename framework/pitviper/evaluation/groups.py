@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from pitviper.dataset import Sample
-from pitviper.grouping import grouped
+from pitviper.sample import Sample
+from pitviper.utils.grouping import grouped
 
 # A folder or word that says so, KAIST's sets, and MSRS's last letter.
 _LIGHT = {

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, BinaryIO, Literal, TypeAlias
 import numpy as np
 
 from pitviper.evaluation.scoring import Evaluation
-from pitviper.files import atomic
+from pitviper.utils.files import atomic
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

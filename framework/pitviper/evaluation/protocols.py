@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pitviper import boxes
-from pitviper.dataset import Sample, recordings
 from pitviper.errors import PitviperError, suggest
 from pitviper.evaluation.matching import Placed
+from pitviper.sample import Sample, recordings
 from pitviper.types import Array, Boxes
 
 _HEAVY_OCCLUSION = 2

@@ -7,7 +7,7 @@ import numpy as np
 from pitviper.types import Array, Indices
 
 RESAMPLES = 1000
-_MOST_BLOCKS = 200
+_MAX_BLOCKS = 200
 _CONFIDENCE = 95
 
 
@@ -30,7 +30,7 @@ def resampled(frames: int) -> Weighting:
 
     The draws depend on the number of frames alone, so two detectors get the same ones.
     """
-    blocks = min(round(frames ** (2 / 3)), _MOST_BLOCKS)
+    blocks = min(round(frames ** (2 / 3)), _MAX_BLOCKS)
     draws = np.random.default_rng(0).multinomial(blocks, np.full(blocks, 1 / blocks), RESAMPLES)
     return Weighting(np.arange(frames) * blocks // frames, draws.astype(np.float64))
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
@@ -12,16 +13,17 @@ import numpy as np
 from pydantic import Field, TypeAdapter
 from typing_extensions import TypedDict
 
-from pitviper.dataset import Sample
 from pitviper.datasets import names
 from pitviper.datasets.coco import Box, Id, parse
-from pitviper.datasets.labels import MOST_WHOLE_BYTES, corners, numbers, rows_in
+from pitviper.datasets.labels import MAX_WHOLE_BYTES, corners, numbers, rows_in
 from pitviper.detections import Detections
 from pitviper.errors import PitviperError
-from pitviper.files import read_text, spreadsheet_text
-from pitviper.grouping import grouped, unique
-from pitviper.partners import stem
-from pitviper.progress import say
+from pitviper.multiband.file_names import stem
+from pitviper.sample import Sample
+from pitviper.utils.files import read_text, spreadsheet_text
+from pitviper.utils.grouping import grouped, unique
+
+log = logging.getLogger(__name__)
 
 _COLUMNS = ("x1", "y1", "x2", "y2", "score")
 
@@ -74,7 +76,7 @@ def read_detections(
     }
     if not (reader := readers.get(file.suffix.lower())):
         raise PitviperError(f"{file}: detections are .jsonl, .csv, .json (COCO) or .txt (KAIST).")
-    text = read_text(file, MOST_WHOLE_BYTES)
+    text = read_text(file, MAX_WHOLE_BYTES)
     # What `detect` prints is often saved as .json or .txt.
     entries = list((_json_lines if re.match(r'\s*{.*"detections"', text) else reader)(file, text))
     found: dict[Sample, Detections] = {}
@@ -86,7 +88,9 @@ def read_detections(
             raise PitviperError(f"{entry.place}: a box ends before it starts.")
         found[sample] = Detections(table[:, :4], table[:, 4])
     if any(not entry.rows for entry in entries) and len(found) < len(samples):
-        say(f"{file} lacks {len(samples) - len(found)} of the frames: everyone in them is missed.")
+        log.warning(
+            f"{file} lacks {len(samples) - len(found)} of the frames: everyone in them is missed."
+        )
     return found
 
 

@@ -7,7 +7,6 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from pitviper.dataset import Sample
 from pitviper.detections import Detections
 from pitviper.errors import PitviperError
 from pitviper.evaluation import groups, resampling
@@ -15,6 +14,7 @@ from pitviper.evaluation.curves import Curve, ratio
 from pitviper.evaluation.matching import FALSE_ALARM, UNCOUNTED, Placed, coverage, match
 from pitviper.evaluation.protocols import Protocol, protocol_named
 from pitviper.evaluation.resampling import Weighting
+from pitviper.sample import Sample
 from pitviper.types import Array, Indices, Scores
 
 Figures: TypeAlias = dict[str, float | None]

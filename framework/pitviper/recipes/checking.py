@@ -8,16 +8,16 @@ from pydantic import ValidationError
 
 from pitviper.errors import PitviperError, redact, suggest
 from pitviper.interfaces import Candidate, Classifier, Feature, Fuser, Sensor
-from pitviper.pairing import Pairing
+from pitviper.multiband.pairing import Pairing
+from pitviper.multiband.registration.settings import RegistrationSettings
 from pitviper.plugin import Plugin, Strict
 from pitviper.recipes import settings
 from pitviper.recipes.documents import Overrides, Reader
-from pitviper.recipes.faults import Key, report
-from pitviper.recipes.parsing import Document
 from pitviper.recipes.recipe import FusedRecipe, Recipe, SingleRecipe, Stage
-from pitviper.registration.settings import RegistrationSettings
-from pitviper.registry import Registry, installed
+from pitviper.recipes.registry import Registry, installed
 from pitviper.types import BANDS, Band
+from pitviper.utils.faults import Key, report
+from pitviper.utils.parsing import Document
 
 Settings = TypeVar("Settings", bound=Strict)
 
@@ -95,8 +95,8 @@ class _Checker:
         fuser = self._plugin(Fuser, data, (Fuser.kind,))
         if fuser is not None and not self._document.faults:
             members = {n: (r.settings.band, list(r.plugins.values())) for n, r in detectors.items()}
-            for objection in fuser.objections(members):
-                self._document.fault((Fuser.kind,), objection)
+            for fault in fuser.validate_detectors(members):
+                self._document.fault((Fuser.kind,), fault)
         return FusedRecipe(
             **self._common(data, (), FUSED_SECTIONS), settings=own, detectors=detectors, fuser=fuser
         )

@@ -4,19 +4,19 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from pitviper import model
 from pitviper.errors import PitviperError, suggest
-from pitviper.files import read_text
 from pitviper.interfaces import KINDS
-from pitviper.recipes import parsing
-from pitviper.recipes.faults import Fault, Key, Place, report
-from pitviper.recipes.parsing import Document
-from pitviper.registry import Registry
+from pitviper.recipes import model_file
+from pitviper.recipes.registry import Registry
+from pitviper.utils import parsing
+from pitviper.utils.faults import Fault, Key, Place, report
+from pitviper.utils.files import read_text
+from pitviper.utils.parsing import Document
 
 Overrides: TypeAlias = Mapping[str, Any] | Iterable[str]
 """`{"classifier.alpha": 2}`, or as on the command line, `["classifier.alpha=2"]`."""
 
-MOST_FILES = 64
+MAX_FILES = 64
 
 
 class Reader:
@@ -46,11 +46,11 @@ class Reader:
         if any(path.samefile(earlier) for earlier in chain):
             cycle = " -> ".join(file.name for file in (*chain, path))
             raise PitviperError(f"These recipes form a cycle: {cycle}.")
-        if self._files_read > MOST_FILES:
-            raise PitviperError(f"A recipe may draw on at most {MOST_FILES} files.")
-        if model.is_model(path):
+        if self._files_read > MAX_FILES:
+            raise PitviperError(f"A recipe may draw on at most {MAX_FILES} files.")
+        if model_file.is_model(path):
             return _from_model(path)
-        document = parsing.parse(read_text(path, parsing.MOST_BYTES), path)
+        document = parsing.parse(read_text(path, parsing.MAX_BYTES), path)
         if not isinstance(document.data, dict):
             raise PitviperError(f"{path}: a recipe is a list of `key: value` lines.")
         self._expand(document, (*chain, path))
@@ -97,7 +97,7 @@ class _Whole(dict[str, Any]):
 
 
 def _from_model(path: Path) -> Document:
-    header = model.read_header(path)
+    header = model_file.read_header(path)
     data = header.recipe
     members = data.get("detectors")
     # What a model's recipe says of files and devices is never followed.

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from pitviper.interfaces import Candidate, Classifier, Feature, Fuser, Sensor
-from pitviper.pairing import Pairing
+from pitviper.multiband.pairing import Pairing
+from pitviper.multiband.registration.settings import RegistrationSettings
 from pitviper.plugin import Plugin
 from pitviper.recipes.settings import Common, Gate, Single, Suppression, Training
-from pitviper.registration.settings import RegistrationSettings
 from pitviper.types import Band
 
 

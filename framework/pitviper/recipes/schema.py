@@ -8,7 +8,7 @@ from pitviper.interfaces import KINDS
 from pitviper.plugin import Strict
 from pitviper.recipes import settings
 from pitviper.recipes.checking import FUSED_SECTIONS, SINGLE_SECTIONS
-from pitviper.registry import Registry
+from pitviper.recipes.registry import Registry
 from pitviper.types import BANDS
 
 

@@ -6,26 +6,26 @@ import cv2
 import numpy as np
 
 from pitviper import boxes
-from pitviper.dataset import Sample
+from pitviper.detection.single import SingleDetector
 from pitviper.frame import Frame
 from pitviper.interfaces import Candidate
-from pitviper.pipeline import Pipeline
 from pitviper.recipes import SingleRecipe, settings
 from pitviper.regions import Regions
+from pitviper.sample import Sample
 from pitviper.types import BANDS, Array, Band, Boxes
 
 WIDTH, HEIGHT, LENGTH = 224, 160, 8
 
 
-def people(moment: int) -> Boxes:
-    return boxes.from_xywh([[8 + 22 * moment, 10, 26, 62], [186 - 20 * moment, 84, 28, 68]])
+def people(step: int) -> Boxes:
+    return boxes.from_xywh([[8 + 22 * step, 10, 26, 62], [186 - 20 * step, 84, 28, 68]])
 
 
-def image(band: Band, moment: int) -> Array:
+def image(band: Band, step: int) -> Array:
     """Two figures who cross a noisy ground."""
-    random = np.random.default_rng(moment)
-    picture = random.normal(np.linspace(50, 80, WIDTH), 2, (HEIGHT, WIDTH)).astype(np.uint8)
-    for x1, y1, x2, y2 in people(moment).astype(int).tolist():
+    rng = np.random.default_rng(step)
+    picture = rng.normal(np.linspace(50, 80, WIDTH), 2, (HEIGHT, WIDTH)).astype(np.uint8)
+    for x1, y1, x2, y2 in people(step).astype(int).tolist():
         middle, hips = (x1 + x2) // 2, (y1 + y2) // 2 + 6
         cv2.circle(picture, (middle, y1 + 6), 6, 230, -1)
         cv2.rectangle(picture, (x1 + 3, y1 + 12), (x2 - 4, hips), 200, -1)
@@ -36,8 +36,8 @@ def image(band: Band, moment: int) -> Array:
 
 def samples() -> list[Sample]:
     return [
-        Sample(str(moment), {b: partial(image, b, moment) for b in BANDS}, people(moment))
-        for moment in range(LENGTH)
+        Sample(str(step), {b: partial(image, b, step) for b in BANDS}, people(step))
+        for step in range(LENGTH)
     ]
 
 
@@ -52,10 +52,10 @@ class Bright(Candidate):
         return Regions(frame, boxes.from_xywh(blobs), np.full(len(blobs), 2.0))
 
 
-def detectors() -> dict[str, Pipeline]:
+def detectors() -> dict[str, SingleDetector]:
     """One for each band, for fusers to fuse."""
     return {
-        band: Pipeline(
+        band: SingleDetector(
             SingleRecipe(
                 name=band,
                 sensors={},

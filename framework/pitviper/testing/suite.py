@@ -107,7 +107,7 @@ class Suite(ABC, Generic[Kind]):
         require_same(self.output(self.trained), self.output(restored), "The restored one differs.")
 
     def check_refuses_damaged_state(self) -> None:
-        """`restore` refuses arrays of the wrong shape. Read them with `pitviper.plugin.stored`."""
+        """`restore` refuses arrays of the wrong shape. Read them with `pitviper.stored`."""
         state = self.trained.state()
         for key, array in state.items():
             try:
@@ -117,13 +117,13 @@ class Suite(ABC, Generic[Kind]):
             raise ConformanceError(f"It took {key!r} with an extra dimension.")
 
 
-def frame_at(band: Band, moment: int, depth: str = "8-bit", read_only: bool = False) -> Frame:
-    image = scene.image(band, moment)
+def frame_at(band: Band, step: int, depth: str = "8-bit", read_only: bool = False) -> Frame:
+    image = scene.image(band, step)
     if depth == "16-bit":
         image = image.astype(np.uint16) * (257 if band == "visible" else 9) + (band == "thermal")
     elif depth == "float":
         image = image.astype(np.float32) / 255
-    frame = Frame(image, band, index=moment, time=float(moment))
+    frame = Frame(image, band, index=step, time=float(step))
     if read_only:
         for array in (frame.image, frame.pixels, frame.grey):
             array.flags.writeable = False

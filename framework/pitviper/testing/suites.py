@@ -10,10 +10,10 @@ import numpy as np
 from pitviper import boxes
 from pitviper.detections import Detections
 from pitviper.errors import redact
-from pitviper.features import FeatureView
 from pitviper.frame import Frame, Frames
 from pitviper.interfaces import Candidate, Classifier, Feature, Fuser, Sensor
 from pitviper.regions import Regions
+from pitviper.scanning.views import FeatureView
 from pitviper.testing import scene
 from pitviper.testing.suite import Suite, frame_at, require, require_same
 from pitviper.types import BANDS, Array, Boxes, Matrix
@@ -36,13 +36,13 @@ class CandidateSuite(Suite[Candidate]):
             plugin.fit(scene.samples(), self.band, 0)
 
     def output(self, plugin: Candidate) -> Array:
-        return self._watch(plugin, lambda moment: frame_at(self.band, moment))
+        return self._watch(plugin, lambda step: frame_at(self.band, step))
 
     def _watch(self, plugin: Candidate, frame: Callable[[int], Frame]) -> Array:
-        plugin.start([frame(moment) for moment in range(scene.LENGTH)][: plugin.preview_frames])
+        plugin.start([frame(step) for step in range(scene.LENGTH)][: plugin.preview_frames])
         proposed = []
-        for moment in range(3):
-            regions = plugin.propose(frame(moment))
+        for step in range(3):
+            regions = plugin.propose(frame(step))
             require(isinstance(regions, Regions), f"It gave {type(regions).__name__}, not Regions.")
             require(np.isfinite(regions.xyxy).all(), "A box holds NaN or infinity.")
             require((boxes.sizes(regions.xyxy) > 0).all(), "A box is not x1 < x2 and y1 < y2.")
@@ -59,7 +59,7 @@ class CandidateSuite(Suite[Candidate]):
 
     def check_leaves_its_input_alone(self) -> None:
         """Frames are shared, and may be read-only."""
-        self._watch(self.trained, lambda moment: frame_at(self.band, moment, read_only=True))
+        self._watch(self.trained, lambda step: frame_at(self.band, step, read_only=True))
 
     def check_takes_blank_and_tiny_frames(self) -> None:
         """A blank frame, or one smaller than a person, is no error."""
@@ -130,10 +130,10 @@ class FeatureSuite(Suite[Feature]):
 
 def _examples(seed: int) -> tuple[Matrix, Array]:
     """People are alike, and background is not."""
-    random = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     is_person = np.arange(120) % 2 == 0
-    people = np.linspace(0.05, 1, 16) ** 2 + random.normal(0, 0.02, (120, 16))
-    rows = np.where(is_person[:, None], np.abs(people), random.random((120, 16)))
+    people = np.linspace(0.05, 1, 16) ** 2 + rng.normal(0, 0.02, (120, 16))
+    rows = np.where(is_person[:, None], np.abs(people), rng.random((120, 16)))
     return rows.astype(np.float32), is_person
 
 
@@ -214,7 +214,7 @@ class SensorSuite(Suite[Sensor]):
         require(not shared, "A buffer is used again.")
 
     def check_label_holds_no_password(self) -> None:
-        """The label goes into outputs: pass URLs through `pitviper.errors.redact`."""
+        """The label goes into outputs: pass URLs through `pitviper.redact`."""
         require(self.trained.label == redact(self.trained.label), "It holds credentials.")
 
 
@@ -224,7 +224,6 @@ class FuserSuite(Suite[Fuser]):
 
     def _fuse(self, frames: Frames, plugin: Fuser | None = None) -> Array:
         plugin = plugin or self.trained
-        plugin.start()
         people = plugin.fuse(self.detectors or scene.detectors(), frames)
         require(isinstance(people, Detections), f"It gave {type(people).__name__}, not Detections.")
         within = (people.confidence >= 0) & (people.confidence <= 1)

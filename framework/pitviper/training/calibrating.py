@@ -1,26 +1,26 @@
-"""Making scores mean the chance that a box is a person."""
+"""Making scores mean the probability that a box is a person."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from pitviper import boxes
-from pitviper.dataset import Sample, spread
+from pitviper.detection.single import Calibration, SingleDetector
 from pitviper.frame import Frames
-from pitviper.pipeline import Calibration, Pipeline
-from pitviper.progress import track
-from pitviper.running import sweep
+from pitviper.sample import Sample, spread
+from pitviper.streams.loop import sweep
 from pitviper.types import Array, Scores
+from pitviper.utils.progress import progress
 
-_FEWEST_FRAMES = 100
+_MIN_FRAMES = 100
 _LONGEST_BLOCK = 50
-_FEWEST_OF_EACH = 10
-_TYPICAL_LOG_ODDS = 3.0
+_MIN_OF_EACH = 10
+_TYPICAL_LOGIT = 3.0
 
 
 def split(samples: Sequence[Sample], holdout: float) -> tuple[list[Sample], list[Sample]]:
     """Frames to train on and frames held out, in blocks, as neighbours look alike."""
-    if not holdout or len(samples) < _FEWEST_FRAMES:
+    if not holdout or len(samples) < _MIN_FRAMES:
         return list(samples), []
     block = int(np.clip(len(samples) * holdout / 4, 1, _LONGEST_BLOCK))
     period = round(1 / holdout)
@@ -31,10 +31,10 @@ def split(samples: Sequence[Sample], holdout: float) -> tuple[list[Sample], list
 
 
 def calibrate(
-    pipeline: Pipeline, seen: Sequence[Sample], held_out: Sequence[Sample]
+    pipeline: SingleDetector, seen: Sequence[Sample], held_out: Sequence[Sample]
 ) -> Calibration:
     raw, right = _judged(pipeline, held_out)
-    if min(right.sum(), (~right).sum()) >= _FEWEST_OF_EACH:
+    if min(right.sum(), (~right).sum()) >= _MIN_OF_EACH:
         fitted = _platt(raw, right)
         if fitted.slope > 0:
             return fitted
@@ -43,10 +43,10 @@ def calibrate(
     # With nothing to judge by, keep the classifier's own boundary and only avoid saturation.
     raw, right = _judged(pipeline, seen[:200] if pipeline.sequential else spread(seen, 50))
     typical = np.median(raw[right]) if right.any() else 0
-    return Calibration(_TYPICAL_LOG_ODDS / max(float(typical), _TYPICAL_LOG_ODDS))
+    return Calibration(_TYPICAL_LOGIT / max(float(typical), _TYPICAL_LOGIT))
 
 
-def _judged(pipeline: Pipeline, samples: Sequence[Sample]) -> tuple[Scores, Array]:
+def _judged(pipeline: SingleDetector, samples: Sequence[Sample]) -> tuple[Scores, Array]:
     """The raw score of each detection, and whether it is a person."""
 
     def judge(sample: Sample, frames: Frames) -> tuple[Scores, Array]:
@@ -64,7 +64,7 @@ def _judged(pipeline: Pipeline, samples: Sequence[Sample]) -> tuple[Scores, Arra
         return found.scores[counted], right[counted]
 
     judged = [
-        pair for _, pair in track(sweep(pipeline, samples, judge), "Calibrating", len(samples))
+        pair for _, pair in progress(sweep(pipeline, samples, judge), "Calibrating", len(samples))
     ]
     raw, right = zip((np.empty(0), np.empty(0, bool)), *judged, strict=True)
     return np.concatenate(raw), np.concatenate(right)
@@ -78,8 +78,8 @@ def _platt(raw: Scores, right: Array) -> Calibration:
     scale = float(raw.std()) or 1.0
 
     def loss(line: Array) -> float:
-        odds = line[0] * raw / scale + line[1]
-        return float(np.mean(np.logaddexp(0, odds) - targets * odds))
+        logits = line[0] * raw / scale + line[1]
+        return float(np.mean(np.logaddexp(0, logits) - targets * logits))
 
     slope, offset = minimize(loss, (1.0, 0.0), tol=1e-8).x.tolist()
     return Calibration(slope / scale, offset)

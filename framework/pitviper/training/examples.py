@@ -8,16 +8,16 @@ from math import ceil
 import numpy as np
 
 from pitviper import boxes
-from pitviper.dataset import Sample
+from pitviper.detection.single import SingleDetector, admit, scan
 from pitviper.errors import PitviperError
 from pitviper.frame import Frames
 from pitviper.interfaces import Classifier
-from pitviper.pipeline import Pipeline, admit, scan
-from pitviper.progress import track
 from pitviper.recipes import Stage
 from pitviper.regions import Regions
-from pitviper.running import sweep
+from pitviper.sample import Sample
+from pitviper.streams.loop import sweep
 from pitviper.types import Array, Boxes, Matrix
+from pitviper.utils.progress import progress
 
 _HARD_SCORE = -1.0
 """Background that scores above this is a mistake, or inside an SVM's margin."""
@@ -28,7 +28,7 @@ Harvest = Callable[[Sample, Regions, np.random.Generator], Matrix | None]
 class StageExamples:
     """The `Examples` for `stage`, which follows everything in `upstream`."""
 
-    def __init__(self, samples: Sequence[Sample], upstream: Pipeline, stage: Stage) -> None:
+    def __init__(self, samples: Sequence[Sample], upstream: SingleDetector, stage: Stage) -> None:
         self._samples, self._upstream, self._stage = samples, upstream, stage
         self._settings = upstream.recipe.training
         self.seed = self._settings.seed
@@ -71,7 +71,7 @@ class StageExamples:
         places = np.split(order, np.cumsum([len(sample.people) for sample in self._samples]))
 
         def harvest(
-            rank: dict[Sample, Array], sample: Sample, regions: Regions, random: np.random.Generator
+            rank: dict[Sample, Array], sample: Sample, regions: Regions, rng: np.random.Generator
         ) -> Matrix | None:
             # Each copy has a rank, and the originals come first: the lowest ranks are kept.
             copies = np.arange(1 + settings.jitter)[:, None] * len(sides) * total
@@ -80,7 +80,7 @@ class StageExamples:
                 return None
             found = regions.matching(sample.people).take(person)
             size = boxes.sizes(found.xyxy)
-            nudge = random.uniform(-1, 1, (len(person), 3)) * settings.jitter_size
+            nudge = rng.uniform(-1, 1, (len(person), 3)) * settings.jitter_size
             nudge[copy == 0] = 0
             moved = boxes.from_centres(
                 boxes.centres(found.xyxy) + size * nudge[:, :2], size * (1 + nudge[:, 2:])
@@ -109,15 +109,15 @@ class StageExamples:
             quota = max(quota, min(settings.negatives_per_frame, settings.negatives // 100))
         sizes = boxes.sizes(np.vstack([sample.people for sample in self._samples]))
 
-        def harvest(sample: Sample, regions: Regions, random: np.random.Generator) -> Matrix:
-            drawn = random.choice(len(regions), min(len(regions), 4 * quota + 50), replace=False)
+        def harvest(sample: Sample, regions: Regions, rng: np.random.Generator) -> Matrix:
+            drawn = rng.choice(len(regions), min(len(regions), 4 * quota + 50), replace=False)
             drawn = drawn[self._empty(sample, regions.boxes(drawn))][:quota]
             rows = [self._stage.feature.view(regions).take(drawn)] if len(drawn) else []
             if missing := quota - len(drawn):
                 # A good candidate proposes little background, so boxes at random make up the rest.
                 extent = regions.frame.size
-                centres = random.random((4 * missing, 2)) * extent
-                xyxy = boxes.from_centres(centres, random.choice(sizes, len(centres)))
+                centres = rng.random((4 * missing, 2)) * extent
+                xyxy = boxes.from_centres(centres, rng.choice(sizes, len(centres)))
                 xyxy = xyxy[self._empty(sample, xyxy)][:missing]
                 scores = None
                 if regions.scores is not None:
@@ -130,9 +130,9 @@ class StageExamples:
     def _background(self, harvest: Harvest, round_: int, description: str) -> Matrix:
         """Up to `negatives` rows, from the frames in an order that differs from round to round."""
         samples = [sample for sample in self._samples if sample.exhaustive]
-        random, wanted = np.random.default_rng([self.seed, round_]), self._settings.negatives
+        rng, wanted = np.random.default_rng([self.seed, round_]), self._settings.negatives
         if not self._upstream.sequential:
-            samples = [samples[position] for position in random.permutation(len(samples))]
+            samples = [samples[position] for position in rng.permutation(len(samples))]
         rows, count = [self.positives()[:0]], 0
         for found in self._gather(samples, harvest, 2 + round_, description):
             rows.append(found)
@@ -140,7 +140,7 @@ class StageExamples:
             if count >= wanted and not self._upstream.sequential:
                 break
         matrix = np.vstack(rows, dtype=np.float32)
-        return matrix[np.sort(random.permutation(count)[:wanted])] if count > wanted else matrix
+        return matrix[np.sort(rng.permutation(count)[:wanted])] if count > wanted else matrix
 
     def _gather(
         self, samples: Sequence[Sample], harvest: Harvest, salt: int, description: str
@@ -150,10 +150,10 @@ class StageExamples:
         def visit(sample: Sample, frames: Frames) -> Matrix | None:
             frame = frames[self._upstream.band]
             regions = admit(self._stage, self._upstream.classify(self._upstream.propose(frame)))
-            random = np.random.default_rng([self.seed, salt, positions[sample]])
-            return harvest(sample, regions, random)
+            rng = np.random.default_rng([self.seed, salt, positions[sample]])
+            return harvest(sample, regions, rng)
 
-        for _, rows in track(sweep(self._upstream, samples, visit), description, len(samples)):
+        for _, rows in progress(sweep(self._upstream, samples, visit), description, len(samples)):
             if rows is not None:
                 yield rows
 
@@ -164,7 +164,7 @@ class StageExamples:
         return clear & (boxes.best_overlap(xyxy, sample.ignored, "first") < 0.5)
 
 
-def _mirrored(sample: Sample, pipeline: Pipeline) -> Sample:
+def _mirrored(sample: Sample, pipeline: SingleDetector) -> Sample:
     band = pipeline.band
     width = sample.size[0] if sample.size else sample.frame(band).width if len(sample.people) else 0
     return replace(

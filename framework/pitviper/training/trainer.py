@@ -8,19 +8,19 @@ from typing import Any, TypeVar
 import numpy as np
 
 from pitviper import boxes
-from pitviper.dataset import Sample
 from pitviper.datasets import for_bands, load_named
-from pitviper.detector import Detector
+from pitviper.detection.detector import Detector
+from pitviper.detection.fused import FusedDetector
+from pitviper.detection.single import SingleDetector
+from pitviper.detection.weights import Weights
 from pitviper.errors import PitviperError
-from pitviper.fused import Fused
 from pitviper.interfaces import Candidate, Classifier, Feature
-from pitviper.model import TrainingSet
-from pitviper.pipeline import Pipeline
 from pitviper.recipes import FusedRecipe, Overrides, Recipe, SingleRecipe, read_recipe
-from pitviper.registry import Extra, with_extras
+from pitviper.recipes.model_file import TrainingSet
+from pitviper.recipes.registry import Extra, with_extras
+from pitviper.sample import Sample
 from pitviper.training.calibrating import calibrate, split
 from pitviper.training.examples import StageExamples
-from pitviper.weights import Weights
 
 Learner = TypeVar("Learner", Candidate, Feature, Classifier)
 
@@ -58,10 +58,10 @@ class Trainer:
                 for_bands(samples, bands)  # refuses one folder standing for both bands
             members = {name: self._train(r, name) for name, r in recipe.detectors.items()}
             trained = {name: member.recipe for name, member in members.items()}
-            return Fused(replace(recipe, detectors=trained), members)
+            return FusedDetector(replace(recipe, detectors=trained), members)
         return self._train(recipe)
 
-    def _train(self, recipe: SingleRecipe, member: str | None = None) -> Pipeline:
+    def _train(self, recipe: SingleRecipe, member: str | None = None) -> SingleDetector:
         band, settings = recipe.settings.band, recipe.training
         used = self._usable(recipe)
         parts = [split(samples, settings.holdout) for samples in used.values()]
@@ -77,7 +77,7 @@ class Trainer:
             lineage += repr((plugin.name, plugin.parameters()))
             if lineage not in self._shared:
                 fresh = plugin.untrained()
-                if earlier and fresh.adapts and not earlier.difference(role, fresh):
+                if earlier and fresh.fine_tunes and not earlier.difference(role, fresh):
                     earlier.restore(role, fresh)
                     inherited[:] = earlier.trained_on
                 if fresh.learns:
@@ -93,12 +93,12 @@ class Trainer:
             stage = replace(stage, feature=feature)
             lineage += repr((stage.gate, recipe.suppression))
             examples = self._shared.setdefault(
-                lineage, StageExamples(seen, Pipeline(result), stage)
+                lineage, StageExamples(seen, SingleDetector(result), stage)
             )
             examples.rewind()
             classifier = trained(stage.classifier, lambda c: c.train(examples))  # noqa: B023
             result = replace(result, stages=(*result.stages, replace(stage, classifier=classifier)))
-        pipeline = Pipeline(result)
+        pipeline = SingleDetector(result)
         pipeline.calibration = calibrate(pipeline, seen, held_out)
         pipeline.trained_on = inherited + [
             TrainingSet(name=name, frames=len(samples), people=sum(len(s.people) for s in samples))
@@ -120,8 +120,8 @@ class Trainer:
         return used
 
     def _earlier(self, recipe: SingleRecipe, member: str | None) -> Weights | None:
-        adapts = any(plugin.adapts for plugin in recipe.plugins.values())
-        if self._from_scratch or not adapts or recipe.settings.model is None:
+        fine_tunes = any(plugin.fine_tunes for plugin in recipe.plugins.values())
+        if self._from_scratch or not fine_tunes or recipe.settings.model is None:
             return None
         if not recipe.settings.model.exists():
             raise PitviperError(

@@ -7,8 +7,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from pitviper.dataset import spread
-from pitviper.frame import Frame
+from pitviper import Frame, spread
 from pitviper.types import Array, Boxes
 from pitviper_plugins.candidates._ghosts import ghosts
 from pitviper_plugins.candidates._heights import Heights
@@ -26,7 +25,7 @@ _CLEAR = 1.3
 """A contour counts from this many times the threshold."""
 _NEARBY = np.ones((5, 5), np.uint8)
 _SPECK = 8
-_MOST_PARTS = 1000
+_MAX_PARTS = 1000
 
 
 class Picture:
@@ -69,8 +68,8 @@ class Comparison:
         outlines, _ = cv2.findContours(closed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
         rectangles = map(cv2.boundingRect, outlines)
         found = [(x, y, x + w, y + h) for x, y, w, h in rectangles if w * h > _SPECK]
-        if len(found) > _MOST_PARTS:
-            found = sorted(found, key=lambda r: (r[0] - r[2]) * (r[3] - r[1]))[:_MOST_PARTS]
+        if len(found) > _MAX_PARTS:
+            found = sorted(found, key=lambda r: (r[0] - r[2]) * (r[3] - r[1]))[:_MAX_PARTS]
         return np.array(found, np.intp).reshape(-1, 4)
 
     def strength(self, box: Iterable[float]) -> float:

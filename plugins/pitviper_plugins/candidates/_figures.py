@@ -7,7 +7,7 @@ place given the others, or is dropped.
 
 import numpy as np
 
-from pitviper.kernels import kernel
+from pitviper import kernel
 from pitviper.types import Array
 
 _TILE = 32

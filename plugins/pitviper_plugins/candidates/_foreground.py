@@ -1,18 +1,13 @@
 """What the candidates for a fixed camera share: a background that keeps itself current."""
 
+import logging
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 from pydantic import Field, PrivateAttr
 
-from pitviper import boxes
-from pitviper.dataset import Sample, recordings, spread
-from pitviper.frame import Frame
-from pitviper.interfaces import Candidate
-from pitviper.plugin import Adjustable
-from pitviper.progress import say
-from pitviper.regions import Regions
+from pitviper import Adjustable, Candidate, Frame, Regions, Sample, boxes, recordings, spread
 from pitviper.types import Array, Band, Boxes, Scores
 from pitviper_plugins.candidates._background import (
     SMALLEST_SIDE,
@@ -24,7 +19,9 @@ from pitviper_plugins.candidates._background import (
 from pitviper_plugins.candidates._blobs import cut, lone_people
 from pitviper_plugins.candidates._likeness import recognise
 
-MOST_SCENES = 16
+log = logging.getLogger(__name__)
+
+MAX_SCENES = 16
 _SCENE_PIXELS = 2**24
 """Views other than the current one are remembered while they fit in this."""
 _SECONDS_A_FRAME = 1 / 30
@@ -33,7 +30,7 @@ _LONGEST_STEP = 10.0
 _BRIEF = 5.0
 """Seconds until something that is not shaped like a person becomes background."""
 _SURVEY_EVERY = 15
-_MOST_MEASURED = 200
+_MAX_MEASURED = 200
 
 
 class Memory:
@@ -80,9 +77,11 @@ class Foreground(Candidate):
 
     def start(self, preview: Sequence[Frame]) -> None:
         if len(preview) == 1 and self.preview > 1:
-            say(f"{self.name} compares the frames of a fixed camera, and finds nobody in just one.")
+            log.warning(
+                f"{self.name} compares the frames of a fixed camera, and finds nobody in just one."
+            )
         scenes = []
-        for shots in sorted(scenes_in(preview), key=len, reverse=True)[:MOST_SCENES]:
+        for shots in sorted(scenes_in(preview), key=len, reverse=True)[:MAX_SCENES]:
             scenes.append(scene := Scene.behind(shots, self.threshold))
             for seen in scene.comparisons((picture for picture, _ in shots), self.threshold):
                 scene.heights.add(list(lone_people(seen)))
@@ -125,7 +124,7 @@ class Foreground(Candidate):
             return scenes[0].compare(picture, match[1], self.threshold)
         if not frame.frozen:
             scenes.insert(0, Scene(picture.smooth))
-            del scenes[min(2 + _SCENE_PIXELS // picture.smooth.size, MOST_SCENES) :]
+            del scenes[min(2 + _SCENE_PIXELS // picture.smooth.size, MAX_SCENES) :]
         return None
 
     def _bodies(self, samples: Sequence[Sample], band: Band) -> Iterator[tuple[Array, float]]:
@@ -133,7 +132,7 @@ class Foreground(Candidate):
         for recording in recordings(samples):
             shown = [sample.frame(band) for sample in spread(recording, max(self.preview, 3))]
             self._memory = Memory([Scene.behind(s, self.threshold) for s in scenes_in(shown)])
-            for sample in spread(recording, _MOST_MEASURED):
+            for sample in spread(recording, _MAX_MEASURED):
                 if not len(sample.people) or not (seen := self._compare(sample.frame(band))):
                     continue
                 people = boxes.clip(sample.people, *seen.saliency.shape[::-1])

@@ -9,7 +9,7 @@ from pitviper.types import Array
 
 _FADED = 0.5
 """A ghost's outline keeps less than this share of its strength in the picture."""
-_MOST = 100
+_LIMIT = 100
 _MARGIN = 4
 _RIM, _SURROUND = np.ones((5, 5), np.uint8), np.ones((2 * _MARGIN + 1,) * 2, np.uint8)
 
@@ -22,7 +22,7 @@ def ghosts(difference: Array, change: Array, saliency: Array, floor: float) -> A
     found = np.zeros(difference.shape, np.uint8)
     for differs in _levels(difference, floor):
         outlines, _ = cv2.findContours(differs, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-        for outline in sorted((o for o in outlines if len(o) >= 12), key=len)[-_MOST:]:
+        for outline in sorted((o for o in outlines if len(o) >= 12), key=len)[-_LIMIT:]:
             on_outline = outline[:, 0, 1], outline[:, 0, 0]
             strength = change[on_outline].mean()
             if strength < 0.7 * floor or saliency[on_outline].mean() > _FADED * strength:

@@ -11,7 +11,7 @@ from pitviper import PitviperError, boxes
 from pitviper.types import Array, Boxes
 
 _STRIDE = 32
-_MOST_END_TO_END_BOXES = 1000
+_MAX_END_TO_END_BOXES = 1000
 _PERSON_NAMES = ("person", "pedestrian", "people", "human")
 _INPUT_TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16}
 
@@ -89,7 +89,7 @@ class Yolo:
 
     def _recognise(self, output: Array) -> str:
         count, columns = output.shape[1:]
-        if columns == 6 and (self._end_to_end or count <= _MOST_END_TO_END_BOXES):
+        if columns == 6 and (self._end_to_end or count <= _MAX_END_TO_END_BOXES):
             return "end-to-end"
         if count < columns or columns in (5, 4 + len(self._names)):
             return "v8"

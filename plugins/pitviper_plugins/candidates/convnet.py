@@ -4,11 +4,7 @@ import math
 
 from pydantic import Field
 
-from pitviper.errors import PitviperError
-from pitviper.frame import Frame
-from pitviper.interfaces import Candidate
-from pitviper.plugin import Adjustable, Pictures
-from pitviper.regions import Regions
+from pitviper import Adjustable, Candidate, Frame, Pictures, PitviperError, Regions
 from pitviper.types import Boxes
 from pitviper_plugins.network import inputs, scanning
 from pitviper_plugins.network.design import SCANNER

@@ -7,20 +7,26 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from pitviper import boxes
-from pitviper.dataset import Sample, recordings, spread
-from pitviper.errors import PitviperError
-from pitviper.frame import Frame
-from pitviper.plugin import Adjustable, State, stored
+from pitviper import (
+    Adjustable,
+    Frame,
+    PitviperError,
+    Sample,
+    State,
+    boxes,
+    recordings,
+    spread,
+    stored,
+)
 from pitviper.types import Array, Band, Boxes
 from pitviper_plugins.candidates._background import SMALLEST_SIDE, Comparison, Scene, scenes_in
 from pitviper_plugins.candidates._blobs import BODY, SHORTEST, blobs
-from pitviper_plugins.candidates._foreground import MOST_SCENES, Foreground, Memory
+from pitviper_plugins.candidates._foreground import MAX_SCENES, Foreground, Memory
 
-_MOST_REGIONS = 16
+_MAX_REGIONS = 16
 _LARGEST = 10_000
 Side = Annotated[float, Field(ge=2, le=_LARGEST)]
-Templates = Annotated[tuple[tuple[Side, Side], ...], Field(min_length=1, max_length=_MOST_REGIONS)]
+Templates = Annotated[tuple[tuple[Side, Side], ...], Field(min_length=1, max_length=_MAX_REGIONS)]
 
 _SAME_SIZE = 1.25
 """Within this factor, the scene's people are taken to be those of the templates."""
@@ -37,7 +43,7 @@ class Csm(Foreground):
     templates: Adjustable[Templates | None] = None
     """A box's width and height in each strip of the frame, top first. By default they are learned
     from the labels, and rescaled in a scene whose people are clearly of another size."""
-    regions: int = Field(default=2, ge=1, le=_MOST_REGIONS)
+    regions: int = Field(default=2, ge=1, le=_MAX_REGIONS)
     """How many strips to learn a template for."""
     fusion: Adjustable[float] = Field(default=0.5, ge=0, le=2)
     """Boxes are joined if their centres are this close, in diagonals of the template."""
@@ -126,7 +132,7 @@ class Csm(Foreground):
         sized = ((self._templates >= 2) & (self._templates <= _LARGEST)).all()
         if not sized or not 0.5 <= self._body_share <= 1.2:
             raise PitviperError("its templates are out of range")
-        if len(self._means) > MOST_SCENES or min(self._means.shape[1:]) < SMALLEST_SIDE:
+        if len(self._means) > MAX_SCENES or min(self._means.shape[1:]) < SMALLEST_SIDE:
             raise PitviperError(f"its backgrounds have the shape {self._means.shape}")
         self.start(())
 
@@ -135,10 +141,10 @@ def _means(samples: Sequence[Sample], band: Band) -> Array:
     """The mean of each view in each sequence, as far as they have the size of the first."""
     means = [
         np.mean([picture.smooth for picture, _ in shots], axis=0)
-        for recording in recordings(samples)[:MOST_SCENES]
+        for recording in recordings(samples)[:MAX_SCENES]
         for shots in scenes_in([sample.frame(band) for sample in spread(recording, 50)])
     ]
     if not means:
         raise PitviperError(f"csm needs frames of at least {SMALLEST_SIDE} pixels a side.")
     alike = [mean for mean in means if mean.shape == means[0].shape]
-    return np.rint(alike[:MOST_SCENES]).astype(np.uint8)
+    return np.rint(alike[:MAX_SCENES]).astype(np.uint8)

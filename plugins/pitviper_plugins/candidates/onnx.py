@@ -8,8 +8,7 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from pitviper import Candidate, Frame, Regions, boxes
-from pitviper.odds import log_odds
+from pitviper import Candidate, Frame, Regions, boxes, logit
 from pitviper.types import Array
 
 if TYPE_CHECKING:
@@ -62,7 +61,7 @@ class Onnx(Candidate):
         xyxy, confidence = network.run(image, self.floor)
         xyxy = (xyxy - np.tile((left, top), 2)) * np.tile(frame.size / inner, 2)
         sound = (boxes.sizes(xyxy) > 0).all(axis=1) & np.isfinite(xyxy).all(axis=1)
-        return Regions(frame, xyxy[sound], log_odds(confidence[sound], margin=1e-9))
+        return Regions(frame, xyxy[sound], logit(confidence[sound], margin=1e-9))
 
 
 def _as_trained(frame: Frame) -> Array:

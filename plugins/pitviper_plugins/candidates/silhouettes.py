@@ -8,10 +8,7 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from pitviper import boxes
-from pitviper.dataset import Sample
-from pitviper.errors import PitviperError
-from pitviper.plugin import Adjustable, State, stored
+from pitviper import Adjustable, PitviperError, Sample, State, boxes, stored
 from pitviper.types import Array, Band, Boxes, Scores
 from pitviper_plugins.candidates._background import Comparison, Scene, slices
 from pitviper_plugins.candidates._blobs import BODY, SHORTEST, Blob, blobs
@@ -46,7 +43,7 @@ _LIMB, _SPINE = 0.15, 0.8
 """A figure that gains less than this beside a better one needs this share of its spine filled."""
 _BULK = (32, 14)
 """The width and height of a patch that people do not fill without gaps."""
-_MOST_FIGURES = 2000
+_MAX_FIGURES = 2000
 _FUSION = 0.7
 _LARGEST_MARGIN = 1000
 
@@ -88,7 +85,7 @@ class Silhouettes(Foreground):
             found.append(blob.in_frame(xyxy))
             fits.append(fit)
         fit = np.concatenate(fits)
-        best = np.argsort(-fit, kind="stable")[:_MOST_FIGURES]
+        best = np.argsort(-fit, kind="stable")[:_MAX_FIGURES]
         xyxy = np.concatenate(found)[best]
         margin = 0 if self.tight else np.concatenate([-self._margin, self._margin]) / 2
         fit, distinct = fit[best], _distinctness(xyxy, seen, usual)

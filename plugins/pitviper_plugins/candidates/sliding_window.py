@@ -6,11 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from pitviper import Adjustable, Candidate, Feature, Field, Frame, PitviperError, boxes
-from pitviper.grid import WindowGrid
+from pitviper import Adjustable, Candidate, Feature, Field, Frame, PitviperError, WindowGrid, boxes
 from pitviper.types import Array, Boxes
 
-MOST_WINDOWS = 40_000_000
+MAX_WINDOWS = 40_000_000
 _NEAR_OCTAVES = 0.3
 _NEAR_HEIGHTS = 0.2
 
@@ -75,10 +74,10 @@ class SlidingWindow(Candidate):
         first = np.ceil(low)
         shapes = (np.floor(high) - first + 1)[:, ::-1]
         grid = WindowGrid(frame, strides, first * strides[:, None], shapes, self.span, self.aspect)
-        if len(grid) > MOST_WINDOWS:
+        if len(grid) > MAX_WINDOWS:
             raise PitviperError(
                 f"A frame of {frame.width}×{frame.height} has {len(grid):,} windows from a height "
-                f"of {self.min_height:g} px up, and the limit is {MOST_WINDOWS:,}. "
+                f"of {self.min_height:g} px up, and the limit is {MAX_WINDOWS:,}. "
                 "Raise --min-height."
             )
         return grid

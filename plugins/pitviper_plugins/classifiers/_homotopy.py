@@ -7,7 +7,7 @@ at each step, so rounding errors do not add up along the path.
 
 import numpy as np
 
-from pitviper.kernels import kernel
+from pitviper import kernel
 from pitviper.types import Array
 
 _TINY = 1e-10

@@ -4,7 +4,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from pitviper.errors import PitviperError
+from pitviper import PitviperError
 from pitviper.types import Array
 
 Solver: TypeAlias = Literal["homotopy", "cvxpy"]

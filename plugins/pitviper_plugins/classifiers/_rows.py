@@ -1,6 +1,6 @@
 """Checks on the rows that a classifier is given."""
 
-from pitviper.errors import PitviperError
+from pitviper import PitviperError
 from pitviper.types import Matrix
 
 

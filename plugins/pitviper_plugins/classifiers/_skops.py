@@ -11,7 +11,7 @@ import skops.io
 from pitviper import PitviperError
 from pitviper.types import Array
 
-_MOST_BYTES = 2**30
+_MAX_BYTES = 2**30
 _TREE = "sklearn.tree._tree.Tree"
 _HISTOGRAM_TREE = "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor"
 # Beyond what skops trusts: plain holders of numbers, and the trees that `_check` looks through.
@@ -39,8 +39,8 @@ def dump(estimator: Any) -> bytes:
 
 def load(content: bytes) -> Any:
     try:
-        if sum(m.file_size for m in zipfile.ZipFile(io.BytesIO(content)).infolist()) > _MOST_BYTES:
-            raise PitviperError(f"the estimator is over the limit of {_MOST_BYTES:,} bytes")
+        if sum(m.file_size for m in zipfile.ZipFile(io.BytesIO(content)).infolist()) > _MAX_BYTES:
+            raise PitviperError(f"the estimator is over the limit of {_MAX_BYTES:,} bytes")
         _refuse_untrusted(content)
         estimator = skops.io.loads(content, trusted=list(_TRUSTED))
         for part in _parts(estimator, set()):

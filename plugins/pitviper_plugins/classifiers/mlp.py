@@ -5,10 +5,7 @@ import warnings
 import numpy as np
 from pydantic import Field
 
-from pitviper.features import FeatureView
-from pitviper.interfaces import Classifier, Survivors
-from pitviper.odds import most_doubtful
-from pitviper.plugin import Adjustable, State, stored
+from pitviper import Adjustable, Classifier, FeatureView, State, Survivors, most_uncertain, stored
 from pitviper.types import Array, Matrix, Scores
 from pitviper_plugins.classifiers._rows import check_length, require
 
@@ -66,7 +63,7 @@ class Mlp(Classifier):
         scores = view.regions.scores.copy()
         frame = view.regions.frame
         area = max(round(frame.width * frame.height / (640 * 480)), 1)
-        chosen = most_doubtful(scores, self.reviews * area, _DOUBTFUL, _SETTLED)
+        chosen = most_uncertain(scores, self.reviews * area, _DOUBTFUL, _SETTLED)
         if len(chosen):
             scores[chosen] += (1 - self.earlier) * (self.score(view.take(chosen)) - scores[chosen])
         return Survivors(np.arange(len(view)), scores)

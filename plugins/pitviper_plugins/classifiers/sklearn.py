@@ -7,10 +7,7 @@ from typing import Any, Self
 import numpy as np
 from pydantic import JsonValue, model_validator
 
-from pitviper import Classifier, PitviperError
-from pitviper.errors import suggest
-from pitviper.odds import log_odds
-from pitviper.plugin import State, stored
+from pitviper import Classifier, PitviperError, State, logit, stored, suggest
 from pitviper.types import Array, Matrix, Scores
 
 
@@ -57,7 +54,7 @@ class ScikitLearn(Classifier):
                 return np.asarray(self._fitted.decision_function(features), np.float64)
             if not hasattr(self._fitted, "predict_proba"):
                 return 2.0 * self._fitted.predict(features) - 1
-            return log_odds(self._fitted.predict_proba(features)[:, 1], margin=1e-6)
+            return logit(self._fitted.predict_proba(features)[:, 1], margin=1e-6)
         except ValueError as error:
             raise PitviperError(f"{self.estimator} cannot score this: {error}") from error
 

@@ -5,14 +5,12 @@ from abc import abstractmethod
 import numpy as np
 from pydantic import Field
 
-from pitviper.errors import PitviperError
-from pitviper.interfaces import Classifier, Examples
-from pitviper.plugin import Adjustable, State, stored
+from pitviper import Adjustable, Classifier, Examples, PitviperError, State, stored
 from pitviper.types import Array, Matrix, Scores
 from pitviper_plugins.classifiers._l1 import Dictionary, Solver
 from pitviper_plugins.classifiers._rows import check_length, require
 
-MOST_ATOMS = 1000
+MAX_ATOMS = 1000
 _LOG_ODDS = 8.0
 """Turns a relative margin into rough log-odds."""
 
@@ -22,7 +20,7 @@ class Sparse(Classifier):
 
     epsilon: float = Field(default=0.05, ge=1e-4, lt=1)
     """ε: how far that sum may be from the features, which are scaled to length 1."""
-    atoms: int = Field(default=100, ge=2, le=MOST_ATOMS)
+    atoms: int = Field(default=100, ge=2, le=MAX_ATOMS)
     """At most this many training samples of a class are kept, drawn at random."""
     solver: Adjustable[Solver] = "homotopy"
     """`cvxpy` solves the problem as it is written, far more slowly."""
@@ -48,8 +46,8 @@ class Sparse(Classifier):
 
     def _restore_atoms(self, state: State) -> None:
         atoms = stored(state, "atoms", np.float64, (None, None))
-        if not 2 <= len(atoms) <= 2 * MOST_ATOMS:
-            raise PitviperError(f"it has {len(atoms)} atoms, not 2 to {2 * MOST_ATOMS}")
+        if not 2 <= len(atoms) <= 2 * MAX_ATOMS:
+            raise PitviperError(f"it has {len(atoms)} atoms, not 2 to {2 * MAX_ATOMS}")
         if not np.allclose(np.linalg.norm(atoms, axis=1), 1):
             raise PitviperError("its atoms are not of length 1")
         self._dictionary = Dictionary(atoms)

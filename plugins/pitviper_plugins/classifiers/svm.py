@@ -6,10 +6,16 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from pydantic import Field
 
-from pitviper.features import FeatureView
-from pitviper.interfaces import Classifier, Survivors
-from pitviper.planes import PlaneView
-from pitviper.plugin import Adjustable, Pictures, State, stored
+from pitviper import (
+    Adjustable,
+    Classifier,
+    FeatureView,
+    Pictures,
+    PlaneView,
+    State,
+    Survivors,
+    stored,
+)
 from pitviper.types import Array, Matrix, Scores
 from pitviper_plugins.classifiers._rows import check_length, require
 
@@ -49,7 +55,7 @@ class Svm(Classifier):
 
     def scan(self, view: FeatureView) -> Survivors:
         if not isinstance(view, PlaneView) or np.prod(view.window) != len(self._weights):
-            indices, scores, _ = super().scan(view)
+            indices, scores = super().scan(view)
         else:
             weights = self._weights.reshape(view.window)
             sums = [_correlate(view.planes(level), weights) for level in range(len(view.sizes))]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pitviper.kernels import kernel
+from pitviper import kernel
 from pitviper.types import Array
 
 _CLIP = np.float32(0.2)

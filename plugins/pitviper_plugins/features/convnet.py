@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from pitviper.interfaces import Feature
-from pitviper.regions import Regions
+from pitviper import Feature, Regions
 from pitviper.types import Matrix
 from pitviper_plugins.network import inputs
 from pitviper_plugins.network.design import INSPECTOR

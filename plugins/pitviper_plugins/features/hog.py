@@ -6,12 +6,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from pitviper import boxes
-from pitviper.features import FeatureView
-from pitviper.grid import WindowGrid
-from pitviper.interfaces import Feature
-from pitviper.planes import PlaneView
-from pitviper.regions import Regions
+from pitviper import Feature, FeatureView, PlaneView, Regions, WindowGrid, boxes
 from pitviper.types import Array, Boxes, Matrix
 
 Cells = Annotated[int, Field(ge=4, le=32)]

@@ -5,8 +5,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from pitviper.interfaces import Feature
-from pitviper.regions import Regions
+from pitviper import Feature, Regions
 from pitviper.types import Matrix
 
 Cells = Annotated[int, Field(ge=1, le=16)]

@@ -7,8 +7,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from pitviper.interfaces import Feature
-from pitviper.regions import Regions
+from pitviper import Feature, Regions
 from pitviper.types import Array, Matrix
 
 Side = Annotated[int, Field(ge=8, le=128)]

@@ -5,12 +5,10 @@ from functools import lru_cache
 import numpy as np
 from pydantic import Field
 
-from pitviper.interfaces import Feature
-from pitviper.plugin import Pictures
-from pitviper.regions import Regions
+from pitviper import Feature, Pictures, Regions
 from pitviper.types import Array, Matrix
 
-_MOST_EXPLAINED = 200
+_MAX_EXPLAINED = 200
 _NOISE = 20
 """Sobel's response to white noise stays below this many median steps between pixels."""
 
@@ -42,7 +40,7 @@ class Sdh(Feature):
         from pitviper_plugins.features._sdh_contours import contour
 
         grey, saliency, noise, corners = _inputs(
-            regions.take(np.arange(min(len(regions), _MOST_EXPLAINED)))
+            regions.take(np.arange(min(len(regions), _MAX_EXPLAINED)))
         )
         picture = np.zeros_like(grey)
         for box in corners:

@@ -8,15 +8,18 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from pitviper import boxes
-from pitviper.detections import Detections
-from pitviper.frame import Frame, Frames
-from pitviper.health import Moment
-from pitviper.interfaces import Fuser
-from pitviper.odds import chance, log_odds, most_doubtful
-from pitviper.pipeline import Pipeline
-from pitviper.plugin import Plugin
-from pitviper.registration.view import is_partial, sees
+from pitviper import (
+    Detections,
+    Frame,
+    Frames,
+    Fuser,
+    Pipeline,
+    Plugin,
+    boxes,
+    logit,
+    most_uncertain,
+    sigmoid,
+)
 from pitviper.types import BANDS, Array, Band, Boxes, Indices
 from pitviper_plugins.fusers.matching import likeness, match, scan
 
@@ -60,13 +63,13 @@ class Cooperative(Fuser):
     tolerance: float = Field(default=8, ge=0, le=1000)
     """The pixels by which the two bands may be out of register."""
 
-    def objections(self, stages: Mapping[str, tuple[Band, Sequence[Plugin]]]) -> list[str]:
+    def validate_detectors(self, stages: Mapping[str, tuple[Band, Sequence[Plugin]]]) -> list[str]:
         if sorted(band for band, _ in stages.values()) == sorted(BANDS):
             return []
         return ["cooperative takes one thermal and one visible detector; `late` takes any number."]
 
     def fuse(self, detectors: Mapping[str, Pipeline], frames: Frames) -> Detections:
-        views = self._ranked(detectors, Moment.of(frames))
+        views = self._ranked(detectors, frames)
         if not views:
             return Detections()
         leader, other = views[0], views[-1]
@@ -74,46 +77,41 @@ class Cooperative(Fuser):
             return scan(leader.detector, leader.frame, _FLOOR)
         # A leader that is impaired, or only stands in for a band that is, may have missed people.
         is_stand_in = other.worth / other.trust > leader.worth / leader.trust
-        is_impaired = leader.trust < _CLEAR_TRUST or is_partial(leader.frame)
+        is_impaired = leader.trust < _CLEAR_TRUST or leader.frame.covered is not None
         if is_impaired or is_stand_in or other.detector.sequential:
             fused = self._merge(leader, other)
         else:
             fused = self._check(leader, other)
         return fused[np.argsort(-fused.confidence, kind="stable")]
 
-    def _ranked(self, detectors: Mapping[str, Pipeline], moment: Moment) -> list[_View]:
+    def _ranked(self, detectors: Mapping[str, Pipeline], frames: Frames) -> list[_View]:
         views = []
         for detector in detectors.values():
-            if (band := detector.band) in moment:
-                trust = moment.health[band].trust
+            if (band := detector.band) in frames:
+                trust = frames[band].health.trust
                 worth = trust * (self.visible_weight if band == "visible" else 1)
-                views.append(_View(detector, moment[band], trust, worth))
+                views.append(_View(detector, frames[band], trust, worth))
         return sorted(views, key=lambda view: (-view.worth, view.frame.band))
 
     def _check(self, leader: _View, other: _View) -> Detections:
         """Look for the leader's doubtful boxes in the other band."""
         # Where the other band does not reach, only the later stages can give a second opinion.
-        quick = self.quick and not is_partial(other.frame)
+        quick = self.quick and other.frame.covered is None
         people = scan(leader.detector, leader.frame, _FLOOR, quick)
         scores, frame = people.confidence, other.frame
-        seen = np.flatnonzero(sees(frame, people.xyxy))
+        seen = np.flatnonzero(frame.sees(people.xyxy))
         # A check costs the same in any frame, and a scan in proportion to its pixels.
         most = max(math.ceil(self.checks * frame.width * frame.height / 1e6), _FEWEST_CHECKS)
-        asked = seen[most_doubtful(log_odds(scores[seen]), most, _DOUBTFUL, _SETTLED)]
+        asked = seen[most_uncertain(logit(scores[seen]), most, _DOUBTFUL, _SETTLED)]
         if not len(asked):
             return people
-        answers = self._ask(other.detector, frame, people.xyxy[asked])
+        answers = other.detector.run(frame, _FLOOR, near=people.xyxy[asked], quick=self.quick)
         # Better boxes choose first, so a second box on one person gains nothing from that person.
         partners = match(people.xyxy[: asked.max() + 1], answers.xyxy, self.tolerance, _OVERLAP)
         checked = self._weigh(people[asked], answers, partners[asked], leader, other)
         xyxy, scores = people.xyxy.copy(), scores.copy()
         xyxy[asked], scores[asked] = checked.xyxy, checked.confidence
         return Detections(xyxy, scores)
-
-    def _ask(self, detector: Pipeline, frame: Frame, xyxy: Boxes) -> Detections:
-        if self.quick and detector.candidate.scored:
-            return detector.finish(detector.candidate.near(frame, xyxy), _FLOOR)
-        return detector.near(frame, xyxy, _FLOOR)
 
     def _merge(self, leader: _View, other: _View) -> Detections:
         """Scan both bands, and join what the two found."""
@@ -123,7 +121,7 @@ class Cooperative(Fuser):
         joint = self._weigh(people, others, partners, leader, other)
         scores = np.maximum(joint.confidence, weight * np.append(others.confidence, 0)[partners])
         rest = others[np.setdiff1d(np.arange(len(others)), partners)]
-        alone = rest.confidence * np.where(sees(leader.frame, rest.xyxy), weight, 1)
+        alone = rest.confidence * np.where(leader.frame.sees(rest.xyxy), weight, 1)
         return Detections(np.vstack([joint.xyxy, rest.xyxy]), np.append(scores, alone))
 
     def _weigh(
@@ -139,13 +137,13 @@ class Cooperative(Fuser):
         close = likeness(people.xyxy, answers.xyxy, self.tolerance) >= _CLOSE_BY
         excuse = np.minimum((close * answers.confidence).max(axis=1, initial=0), self.neutral)
         replies = np.maximum(np.append(answers.confidence, 0)[partners], excuse)
-        evidence = other.worth / leader.worth * (log_odds(replies) - log_odds(self.neutral))
+        evidence = other.worth / leader.worth * (logit(replies) - logit(self.neutral))
         against = self.veto * other.trust * _legibility(other.frame, people.xyxy)
-        odds = log_odds(people.confidence) + np.maximum(evidence, -against)
+        odds = logit(people.confidence) + np.maximum(evidence, -against)
         xyxy, joined = people.xyxy.copy(), partners >= 0
         found = {leader.frame.band: people[joined], other.frame.band: answers[partners[joined]]}
         xyxy[joined] = self._blend(found["thermal"], found["visible"])
-        return Detections(xyxy, chance(odds))
+        return Detections(xyxy, sigmoid(odds))
 
     def _blend(self, thermal: Detections, visible: Detections) -> Boxes:
         """Each pair's mean box. Misregistration makes a small person's visible box worth little."""
@@ -160,4 +158,4 @@ def _legibility(frame: Frame, xyxy: Boxes) -> Array:
     corners = boxes.clip(xyxy, *frame.size).astype(int).tolist()
     crops = (frame.pixels[y1 : y2 + 1, x1 : x2 + 1] for x1, y1, x2, y2 in corners)
     contrast = np.array([cv2.meanStdDev(crop)[1].max() if crop.size else 0 for crop in crops])
-    return np.minimum(contrast / _FULL_CONTRAST, 1) * sees(frame, xyxy)
+    return np.minimum(contrast / _FULL_CONTRAST, 1) * frame.sees(xyxy)

@@ -6,14 +6,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from pitviper import boxes
-from pitviper.detections import Detections
-from pitviper.errors import suggest
-from pitviper.frame import Frames
-from pitviper.interfaces import Fuser
-from pitviper.pipeline import Pipeline
-from pitviper.plugin import Plugin
-from pitviper.registration.view import sees
+from pitviper import Detections, Frames, Fuser, Pipeline, Plugin, boxes, suggest
 from pitviper.types import Array, Band, Boxes, Scores
 from pitviper_plugins.fusers.matching import match, scan
 
@@ -39,7 +32,7 @@ class Late(Fuser):
     floor: float = Field(default=0.001, ge=0, le=1)
     """A detector's boxes that score less are left out."""
 
-    def objections(self, stages: Mapping[str, tuple[Band, Sequence[Plugin]]]) -> list[str]:
+    def validate_detectors(self, stages: Mapping[str, tuple[Band, Sequence[Plugin]]]) -> list[str]:
         return [
             f"`weights` names no detector {name!r}. {suggest(name, stages)}"
             for name in self.weights
@@ -56,7 +49,7 @@ class Late(Fuser):
             return Detections()
         working = [detectors[name] for name in names]
         xyxy, scores = self._cluster(working, frames)
-        has_say = np.column_stack([sees(frames[d.band], xyxy) for d in working]) | (scores > 0)
+        has_say = np.column_stack([frames[d.band].sees(xyxy) for d in working]) | (scores > 0)
         weights = has_say * [self.weights.get(name, 1) for name in names]
         weights = weights / weights.max(axis=1, keepdims=True).clip(1e-12)
         confidence = self.combine(scores, weights)

@@ -2,14 +2,10 @@
 
 import numpy as np
 
-from pitviper import boxes
-from pitviper.detections import Detections
-from pitviper.frame import Frame
-from pitviper.pipeline import Pipeline
-from pitviper.registration.view import sees
+from pitviper import Detections, Frame, Pipeline, boxes
 from pitviper.types import Array, Boxes, Indices
 
-MOST_BOXES = 2000
+MAX_BOXES = 2000
 """Of one detector in one frame, the best."""
 
 
@@ -18,11 +14,8 @@ def scan(detector: Pipeline, frame: Frame, floor: float, quick: bool = False) ->
 
     With `quick`, a candidate that gives scores answers alone.
     """
-    if quick and detector.candidate.scored:
-        people = detector.finish(detector.propose(frame), floor)
-    else:
-        people = detector.run(frame, floor)
-    return people[np.flatnonzero(sees(frame, people.xyxy))[:MOST_BOXES]]
+    people = detector.run(frame, floor, quick=quick)
+    return people[np.flatnonzero(frame.sees(people.xyxy))[:MAX_BOXES]]
 
 
 def likeness(first: Boxes, second: Boxes, tolerance: float) -> Array:

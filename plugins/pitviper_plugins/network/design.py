@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pitviper.errors import PitviperError
-from pitviper.plugin import State, stored
+from pitviper import PitviperError, State, stored
 
 STRIDE = 16
 """Pixels for each cell of the last layer. The sides of an input are multiples of it."""

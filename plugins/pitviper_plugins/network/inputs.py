@@ -3,9 +3,7 @@
 import cv2
 import numpy as np
 
-from pitviper import boxes
-from pitviper.frame import Frame
-from pitviper.regions import Regions
+from pitviper import Frame, Regions, boxes
 from pitviper.types import Array, Boxes
 
 _CONTRAST_FLOOR = 4.0

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pitviper import boxes
-from pitviper.dataset import Sample
+from pitviper import Sample, boxes
 from pitviper.types import Array, Band, Boxes
 from pitviper_plugins.network import inputs, props
 from pitviper_plugins.network.dice import Dice

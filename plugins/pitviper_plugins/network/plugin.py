@@ -6,9 +6,7 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from pitviper.dataset import Sample
-from pitviper.errors import PitviperError
-from pitviper.plugin import Adjustable, Plugin, State
+from pitviper import Adjustable, PitviperError, Plugin, Sample, State
 from pitviper.types import Band
 from pitviper_plugins.network.design import Design
 from pitviper_plugins.network.runtime import Network
@@ -17,7 +15,7 @@ from pitviper_plugins.network.runtime import Network
 class NetworkPlugin(Plugin):
     """Trains, stores and restores one network."""
 
-    adapts = True
+    fine_tunes = True
     design: ClassVar[Design]
     steps_for_a_frame: ClassVar[int]
 

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pitviper import boxes
-from pitviper.plugin import State
+from pitviper import State, boxes
 from pitviper.types import Array, Boxes, Indices, Scores
 from pitviper_plugins.network import design
 from pitviper_plugins.network.design import Design

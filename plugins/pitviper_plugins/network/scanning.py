@@ -5,9 +5,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from pitviper import boxes
-from pitviper.frame import Frame
-from pitviper.odds import chance
+from pitviper import Frame, boxes, sigmoid
 from pitviper.types import Array, Boxes, Scores
 from pitviper_plugins.network import inputs
 from pitviper_plugins.network.design import STRIDE
@@ -76,7 +74,7 @@ def vote(xyxy: Boxes, scores: Scores) -> tuple[Boxes, Scores]:
         strip = (xyxy[:, 2] > leading[0, 0]) & (xyxy[:, 0] < leading[:, 2].max())
         allies = boxes.overlaps(leading, xyxy[strip]) > _ALLY
         allies &= scores[strip] <= scores[leaders[block], None]
-        say = allies * chance(scores[strip]) ** 2
+        say = allies * sigmoid(scores[strip]) ** 2
         merged[block] = say @ xyxy[strip] / say.sum(axis=1, keepdims=True)
         ballots = np.hstack([np.where(allies, scores[strip], _SILENCE), _BLANKS[: len(say)]])
         support[block] = np.partition(ballots, -_VOTERS)[:, -_VOTERS:].mean(axis=1)

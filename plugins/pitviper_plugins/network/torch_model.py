@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from pitviper.plugin import State
+from pitviper import State
 from pitviper_plugins.network import design
 from pitviper_plugins.network.design import Design
 

@@ -5,10 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from pitviper.dataset import Sample
-from pitviper.parallel import thread_count
-from pitviper.plugin import State
-from pitviper.progress import track
+from pitviper import Sample, State, progress, thread_count
 from pitviper.types import Band
 from pitviper_plugins.network.design import Design
 from pitviper_plugins.network.dice import Dice
@@ -48,7 +45,7 @@ def train(
     shares = libraries(samples, band, dice)
     teacher = Teacher(next(shares), design, dice)
     top_pace = _ADAPTING_PACE * min(len(samples) / _ENOUGH_FRAMES, 1) ** 1.5 if start else 1
-    for step in track(range(steps), "Training the network"):
+    for step in progress(range(steps), "Training the network"):
         if (step + 1) % _STEPS_FOR_A_LIBRARY == 0:
             teacher.library = next(shares)
         lessons = [teacher.lesson() for _ in range(_BATCH)]

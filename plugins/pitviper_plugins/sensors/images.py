@@ -8,11 +8,7 @@ from typing import Self
 
 from pydantic import Field
 
-from pitviper.dataset import spread
-from pitviper.errors import PitviperError
-from pitviper.frame import Frame
-from pitviper.images import IMAGE_SUFFIXES, Page, list_images, pages
-from pitviper.interfaces import Sensor
+from pitviper import IMAGE_SUFFIXES, Frame, Page, PitviperError, Sensor, list_images, pages, spread
 from pitviper.types import Band
 
 _PREVIEWED_FRAMES = 3000

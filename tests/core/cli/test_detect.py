@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import pitviper
-from pitviper.outputs import records
+from pitviper.streams.outputs import records
 from pitviper.testing import scene
 from tests import toys
 
@@ -155,7 +155,7 @@ def test_a_resumed_run_equals_an_uninterrupted_one(detect, frames, tmp_path, can
 def test_an_interrupted_csv_is_resumed_from_its_journal(detect, frames, tmp_path, monkeypatch):
     detect(frames, "--out", tmp_path / "whole.csv")
     (out := tmp_path / "out.csv").write_text("old")
-    record = pitviper.batch.record
+    record = pitviper.streams.batch.record
 
     def interrupted(result):
         if result.number == 4:
@@ -163,7 +163,7 @@ def test_an_interrupted_csv_is_resumed_from_its_journal(detect, frames, tmp_path
         return record(result)
 
     with monkeypatch.context() as patch:
-        patch.setattr(pitviper.batch, "record", interrupted)
+        patch.setattr(pitviper.streams.batch, "record", interrupted)
         assert detect(frames, "--out", out)[0] == 130
     assert out.read_text() == "old"
     assert len(parsed((tmp_path / "out.csv.partial").read_text())) == 4

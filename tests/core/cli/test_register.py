@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 import pitviper
-from pitviper.registration.lenses import transform
+from pitviper.multiband.registration.lenses import transform
 from pitviper.testing import scene
 from tests import rigs
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from pitviper import PitviperError, Sample
 from pitviper.evaluation import evaluate
 from pitviper.evaluation.results import read_detections
-from pitviper.outputs.tables import CONVERTERS
+from pitviper.streams.outputs.tables import CONVERTERS
 from tests import labelled
 from tests.labelled import OTHER, PERSON, write
 

@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pitviper import PitviperError
-from pitviper.recipes import parsing, read_recipe
-from pitviper.registry import Registry
+from pitviper.recipes import read_recipe
+from pitviper.recipes.registry import Registry
+from pitviper.utils import parsing
 from tests import toys
 
 REGISTRY = Registry([toys.FILE])

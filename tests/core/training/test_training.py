@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 import pitviper
 from pitviper import PitviperError, Sample
 from pitviper.recipes import read_recipe
-from pitviper.registry import Registry
+from pitviper.recipes.registry import Registry
 from pitviper.testing import scene
 from pitviper.training import Trainer, calibrating
 from tests import toys
@@ -32,7 +32,7 @@ class Where(toys.Pixels):
 
 class Counting(toys.Blobs):
     name = "counting"
-    adapts = True
+    fine_tunes = True
     _fits: int = 0
 
     def fit(self, samples, band, seed):

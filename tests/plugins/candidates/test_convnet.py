@@ -6,10 +6,10 @@ import pytest
 
 import pitviper
 from pitviper import boxes
-from pitviper.dataset import Sample
 from pitviper.errors import PitviperError
 from pitviper.evaluation import evaluate
 from pitviper.frame import Frame
+from pitviper.sample import Sample
 from pitviper.testing import parametrize_with_checks, scene
 from pitviper_plugins.candidates.convnet import ConvnetCandidate
 from pitviper_plugins.network import plugin
@@ -128,9 +128,9 @@ def test_enlarging_a_huge_frame_is_refused():
 
 def test_near_finds_the_person_at_a_displaced_box_and_no_other(thermal, street):
     frame, person = street.frame("thermal"), street.people[:1]
-    (box,) = thermal.near(frame, person + 8, 0.5).xyxy
+    (box,) = thermal.run(frame, 0.5, near=person + 8).xyxy
     assert boxes.overlaps(box[None], person) > 0.6
-    assert not len(thermal.near(frame, boxes.as_boxes()))
+    assert not len(thermal.run(frame, near=boxes.as_boxes()))
 
 
 def test_the_shipped_model_keeps_its_accuracy(thermal, data):

@@ -6,7 +6,7 @@ import pytest
 
 import pitviper
 from pitviper import Frame
-from pitviper.dataset import spread
+from pitviper.sample import spread
 from tests.plugins.candidates.footage import HEIGHT, WIDTH, are_at, ground, paint, shoot
 
 YARD = ground()

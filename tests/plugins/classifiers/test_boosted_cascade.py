@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 import pitviper
 from pitviper import Frame, PitviperError
 from pitviper.evaluation import evaluate
-from pitviper.planes import PlaneView
+from pitviper.scanning.planes import PlaneView
 from pitviper.testing import parametrize_with_checks, scene
 from pitviper_plugins.candidates.sliding_window import SlidingWindow
 from pitviper_plugins.classifiers.boosted_cascade import BoostedCascade
@@ -54,7 +54,7 @@ def test_scanning_planes_and_scoring_rows_agree_with_a_plain_walk(dtype, trees, 
     expected = walk(state, rows)
     alive = np.flatnonzero(expected > -np.inf)
     assert 0 < len(alive) < len(view)
-    indices, scores, _ = cascade.scan(view)
+    indices, scores = cascade.scan(view)
     assert np.array_equal(indices, alive)
     assert np.allclose(scores, expected[alive], atol=1e-4)
     assert np.allclose(cascade.score(rows), expected, atol=1e-4)

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from sklearn.neural_network import MLPClassifier
 
-from pitviper.features import FeatureView
 from pitviper.frame import Frame
 from pitviper.regions import Regions
+from pitviper.scanning.views import FeatureView
 from pitviper.testing import parametrize_with_checks
 from pitviper_plugins.classifiers.mlp import Mlp
 

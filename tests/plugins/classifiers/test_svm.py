@@ -35,7 +35,7 @@ def test_scanning_planes_equals_scoring_rows(monkeypatch):
     weights = random.normal(0, 0.2, rows.shape[1]).astype(np.float32)
     machine.restore({"weights": weights, "bias": np.array([0.5])})
     scores = machine.score(rows)
-    indices, scanned, _ = machine.scan(view)
+    indices, scanned = machine.scan(view)
     assert np.isneginf(scores).any() and 0 < len(indices) < np.isfinite(scores).sum()
     assert indices.tolist() == np.flatnonzero(scores >= -1).tolist()
     assert scanned == pytest.approx(scores[indices], abs=1e-4)

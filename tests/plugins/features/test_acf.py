@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 from pitviper import Frame, Regions
-from pitviper.planes import PlaneView
+from pitviper.scanning.planes import PlaneView
 from pitviper.testing import parametrize_with_checks, scene
 from pitviper_plugins.candidates.sliding_window import SlidingWindow
 from pitviper_plugins.features.acf import Acf, IrAcf

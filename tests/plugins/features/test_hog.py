@@ -4,7 +4,7 @@ import pytest
 from skimage.feature import hog
 
 from pitviper import Frame, Regions
-from pitviper.planes import PlaneView
+from pitviper.scanning.planes import PlaneView
 from pitviper.testing import parametrize_with_checks
 from pitviper_plugins.candidates.sliding_window import SlidingWindow
 from pitviper_plugins.features.hog import Hog

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from pitviper import PitviperError
+from pitviper.multiband.health import Monitor
 from pitviper.testing import parametrize_with_checks, scene
 from pitviper_plugins.fusers.cooperative import Cooperative
 from tests import rigs
@@ -18,7 +19,9 @@ def test_conformance(check):
 
 def fuse(thermal, visible, frames=None, **parameters):
     detectors = {"thermal": thermal, "visible": visible}
-    return Cooperative(**parameters).fuse(detectors, frames or rigs.frames())
+    return Cooperative(**parameters).fuse(
+        detectors, Monitor().update_health(frames or rigs.frames())
+    )
 
 
 def odds(chance):
@@ -55,7 +58,7 @@ def test_the_visible_box_counts_for_a_tall_person_and_hardly_for_a_small_one():
     assert 0 < moved(30) < 1 < 3.5 < moved(400) < 4
 
 
-def test_only_the_most_doubtful_boxes_are_checked():
+def test_only_the_most_uncertain_boxes_are_checked():
     scores = (0.99, 0.9, 0.7, 0.6, 0.5, 0.2, 0.01)
     thermal = Scripted("thermal", *((30 * n, 0, 20, 50, s) for n, s in enumerate(scores)))
     visible = Scripted("visible")

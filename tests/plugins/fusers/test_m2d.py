@@ -12,7 +12,7 @@ from pitviper.datasets import paired
 from pitviper.evaluation import evaluate
 from pitviper.testing import check_plugin, scene
 from pitviper_plugins.fusers.m2d import M2d, algorithms, needs, swarm
-from pitviper_plugins.fusers.m2d.landscape import ALL_MOVES, inspect, landscape, run_cascade
+from pitviper_plugins.fusers.m2d.response_map import ALL_MOVES, inspect, response_map, run_cascade
 
 BANDS = ("thermal", "visible")
 PAPER = M2d(density=500)
@@ -51,9 +51,11 @@ def test_finalists_make_up_for_a_short_horizon(detectors):
     heights = view.regions.strides * view.regions.span
 
     def verdicts(finalists):
-        land, rows = landscape(forest, view, heights, 2, finalists), []
+        responses, rows = response_map(forest, view, heights, 2, finalists), []
         for level, (x, y) in product(range(len(heights)), boxes.centres(scene.people(2))):
-            inspect(land, level, np.float32(x), np.float32(y), ALL_MOVES, verdict := np.empty(6))
+            inspect(
+                responses, level, np.float32(x), np.float32(y), ALL_MOVES, verdict := np.empty(6)
+            )
             rows.append(tuple(verdict[4:]))
         return rows
 
@@ -102,12 +104,12 @@ def test_the_seed_decides_the_flight(detectors):
 
 def test_a_window_scores_what_the_dense_scan_gives_it(detectors):
     _, forest, view = PAPER.scenes(detectors, frames())[0]
-    land = landscape(forest, view, view.regions.strides * view.regions.span, None)
+    responses = response_map(forest, view, view.regions.strides * view.regions.span, None)
     indices, scores = forest.scan(view)
     assert len(indices)
     for index, *window in zip(range(9), *view.regions.locate(indices), strict=False):
-        assert run_cascade(land, 64, *window) == (64, pytest.approx(scores[index]))
-    assert run_cascade(land, 64, 0, 0, view.regions.shapes[0, 1] - 1)[0] < 64
+        assert run_cascade(responses, 64, *window) == (64, pytest.approx(scores[index]))
+    assert run_cascade(responses, 64, 0, 0, view.regions.shapes[0, 1] - 1)[0] < 64
 
 
 @given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5)), min_size=1, max_size=16))

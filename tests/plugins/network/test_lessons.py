@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from pitviper import boxes
-from pitviper.dataset import Sample
+from pitviper.sample import Sample
 from pitviper_plugins.network import library, props, sprites
 from pitviper_plugins.network.design import SCANNER
 from pitviper_plugins.network.dice import Dice

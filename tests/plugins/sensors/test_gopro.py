@@ -5,8 +5,8 @@ import pytest
 from pydantic import ValidationError
 
 from pitviper import PitviperError
-from pitviper.registry import installed
-from pitviper.running import sensor_for
+from pitviper.recipes.registry import installed
+from pitviper.streams.loop import sensor_for
 from pitviper.testing import check_plugin
 from pitviper_plugins.sensors.gopro import GoPro, card
 from tests.emulators.gopro import GoProEmulator

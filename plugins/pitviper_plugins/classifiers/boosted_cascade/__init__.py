@@ -4,11 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from pitviper import Adjustable, Classifier, Field, PitviperError
-from pitviper.features import FeatureView
-from pitviper.interfaces import Examples, Survivors
-from pitviper.planes import PlaneView
-from pitviper.plugin import State, stored
+from pitviper import (
+    Adjustable,
+    Classifier,
+    Examples,
+    FeatureView,
+    Field,
+    PitviperError,
+    PlaneView,
+    State,
+    Survivors,
+    stored,
+)
 from pitviper.types import Array, Matrix, Scores
 from pitviper_plugins.classifiers.boosted_cascade.forest import Forest
 

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pitviper.parallel import thread_count
-from pitviper.progress import track
+from pitviper import progress, thread_count
 from pitviper.types import Array, Indices, Matrix
 from pitviper_plugins.classifiers.boosted_cascade import splitting
 from pitviper_plugins.classifiers.boosted_cascade.forest import Forest
@@ -15,7 +14,7 @@ from pitviper_plugins.classifiers.boosted_cascade.forest import Forest
 if TYPE_CHECKING:
     from pitviper_plugins.classifiers.boosted_cascade import BoostedCascade
 
-_FEWEST_FEATURES = 16
+_MIN_FEATURES = 16
 _TRACE_SAMPLES = 4000
 
 
@@ -31,16 +30,16 @@ def boost(
     nodes = 2**settings.depth - 1
     features, levels = np.empty((2, trees, nodes), np.intp)
     leaves, trace = np.empty((trees, nodes + 1), np.float32), np.empty(trees, np.float32)
-    tried = min(max(round(width * settings.feature_share), _FEWEST_FEATURES), width)
-    random = np.random.default_rng([seed, trees])
+    tried = min(max(round(width * settings.feature_share), _MIN_FEATURES), width)
+    rng = np.random.default_rng([seed, trees])
     with ThreadPoolExecutor(max(thread_count() - 1, 1)) as pool:
-        for tree in track(range(trees), f"Growing {trees} trees"):
-            samples, drawn = splitting.draw(weights, settings.samples_per_tree, random.random())
+        for tree in progress(range(trees), f"Growing {trees} trees"):
+            samples, drawn = splitting.draw(weights, settings.samples_per_tree, rng.random())
             reached = np.zeros(count, np.uint8)
             for depth in range(settings.depth):
                 layer = slice(2**depth - 1, 2 ** (depth + 1) - 1)
                 slots = 2 * reached[samples] + is_person[samples]
-                choice = random.choice(width, tried, replace=False)
+                choice = rng.choice(width, tried, replace=False)
                 split = _split(pool, columns, choice, samples, slots, drawn, 2**depth)
                 features[tree, layer], levels[tree, layer] = split
                 splitting.descend(columns, *split, reached)

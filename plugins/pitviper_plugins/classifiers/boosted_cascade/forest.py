@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pitviper import PitviperError
-from pitviper.planes import PlaneView
+from pitviper import PitviperError, PlaneView
 from pitviper.types import Array, Indices, Matrix
 
 

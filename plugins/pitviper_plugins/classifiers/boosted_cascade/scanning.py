@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy import uint32, uint64
 
-from pitviper.kernels import kernel
+from pitviper import kernel
 from pitviper.types import Array, Indices
 
 _BLOCK = 1024

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy import float32, uint64
 
-from pitviper.kernels import kernel
+from pitviper import kernel
 from pitviper.types import Array, Indices, Matrix
 
 LEVELS = 256

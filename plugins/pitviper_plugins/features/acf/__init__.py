@@ -6,11 +6,18 @@ from typing import Annotated, ClassVar
 import cv2
 import numpy as np
 
-from pitviper import Adjustable, Feature, Field, Frame, Regions, boxes
-from pitviper.features import FeatureView
-from pitviper.grid import WindowGrid
-from pitviper.planes import PlaneView
-from pitviper.plugin import Pictures
+from pitviper import (
+    Adjustable,
+    Feature,
+    FeatureView,
+    Field,
+    Frame,
+    Pictures,
+    PlaneView,
+    Regions,
+    WindowGrid,
+    boxes,
+)
 from pitviper.types import Array, Matrix
 
 Cells = Annotated[int, Field(ge=2, le=64)]

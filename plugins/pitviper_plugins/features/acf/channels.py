@@ -7,7 +7,7 @@ vectorises it and its rows stay in the first-level cache.
 import numpy as np
 from numpy import float32, int16, uint16
 
-from pitviper.kernels import kernel
+from pitviper import kernel
 from pitviper.types import Array
 
 MARGIN = 6

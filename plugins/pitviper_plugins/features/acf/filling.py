@@ -3,7 +3,7 @@
 import numpy as np
 from numpy import float32
 
-from pitviper.kernels import kernel
+from pitviper import kernel
 from pitviper.types import Array, Indices
 from pitviper_plugins.features.acf.channels import GRADIENT_CHANNELS, MARGIN, aggregate
 from pitviper_plugins.features.acf.resampling import resample

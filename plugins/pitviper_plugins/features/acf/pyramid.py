@@ -8,8 +8,7 @@ from weakref import WeakKeyDictionary
 import cv2
 import numpy as np
 
-from pitviper import Frame
-from pitviper.planes import PlaneView
+from pitviper import Frame, PlaneView
 from pitviper.types import Array
 from pitviper_plugins.features.acf.channels import GRADIENT_CHANNELS, MARGIN
 from pitviper_plugins.features.acf.filling import fill_levels
@@ -23,7 +22,7 @@ Patch = tuple[int, int, int, int]
 
 _OCTAVES: WeakKeyDictionary[Frame, dict[Colours, list[Array]]] = WeakKeyDictionary()
 _SPARE_CELLS = 2
-_LEAST_BLUR = 0.25
+_MIN_BLUR = 0.25
 """What linear interpolation blurs by halfway between two cells, and so what every phase gets."""
 
 
@@ -56,7 +55,7 @@ def _plan(view: PlaneView, feature: "AggregateChannels") -> Iterator[_Job]:
     extents = grid.extents(feature.window) / exact_strides[:, None]
     spare = np.array([-_SPARE_CELLS, -_SPARE_CELLS, _SPARE_CELLS + 1, _SPARE_CELLS + 1])
     patches = (np.floor(extents).astype(int) + spare).tolist()
-    blurs = np.maximum(feature.cell_blur * steps**2, _LEAST_BLUR)
+    blurs = np.maximum(feature.cell_blur * steps**2, _MIN_BLUR)
     placings = np.column_stack([extents[:, :2] + steps[:, None] / 2, steps, blurs])
     gains = np.ones((len(steps), view.window[0]))
     gains[:, -GRADIENT_CHANNELS:] = steps[:, None] ** feature.power_law

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy import uint16, uint32, uint64
 
-from pitviper.kernels import kernel
+from pitviper import kernel
 from pitviper.types import Array
 
 _ALTERNATE_BYTES = uint32(0x00FF00FF)

@@ -7,20 +7,28 @@ from typing import Annotated, NamedTuple
 import cv2
 import numpy as np
 
-from pitviper import Detections, Field, Fuser, PitviperError, boxes
-from pitviper.frame import Frame, Frames
-from pitviper.pipeline import Pipeline, view_for
-from pitviper.planes import PlaneView
-from pitviper.plugin import Pictures, Plugin
-from pitviper.registration.view import sees
-from pitviper.stopwatch import timed
+from pitviper import (
+    Detections,
+    Feature,
+    Field,
+    Frame,
+    Frames,
+    Fuser,
+    Pictures,
+    Pipeline,
+    PitviperError,
+    PlaneView,
+    Plugin,
+    boxes,
+    timed,
+)
 from pitviper.types import Array, Band
 from pitviper_plugins.candidates.sliding_window import SlidingWindow
 from pitviper_plugins.classifiers.boosted_cascade import BoostedCascade
 from pitviper_plugins.classifiers.boosted_cascade.forest import Forest
 
 Sigma = Annotated[float, Field(ge=-1, le=1)]
-_FEWEST_PARTICLES, _MOST_PARTICLES = 16, 100_000
+_MIN_PARTICLES, _MAX_PARTICLES = 16, 100_000
 _SIGMA_STEPS = 201
 _DRAWN_ITERATIONS = 300
 
@@ -80,7 +88,7 @@ class M2d(Fuser):
     seed: int = Field(default=0, ge=0, lt=2**31)
     """The same seed gives the same people."""
 
-    def objections(self, stages: Mapping[str, tuple[Band, Sequence[Plugin]]]) -> list[str]:
+    def validate_detectors(self, stages: Mapping[str, tuple[Band, Sequence[Plugin]]]) -> list[str]:
         if len(stages) != 2:
             return [f"m2d searches two detectors, not {len(stages)}. `late` takes any number."]
         return [
@@ -95,7 +103,7 @@ class M2d(Fuser):
         return self.search(self.scenes(detectors, frames))
 
     def explain(self, detectors: Mapping[str, Pipeline], frames: Frames) -> Pictures:
-        from pitviper.drawing import draw
+        from pitviper import draw
 
         scenes = self.scenes(detectors, frames)
         if (lead := scenes[0] or scenes[1]) is None:
@@ -115,14 +123,14 @@ class M2d(Fuser):
         return [_scene(detector, frames.get(detector.band)) for detector in ordered]
 
     def particles(self, scene: Scene) -> int:
-        cell = getattr(scene.detector.stages[0].feature, "cell", 4)
+        cell = getattr(scene.detector.plugins[1], "cell", 4)
         pixels = int(scene.view.sizes.prod(axis=1).sum()) * cell**2
-        return min(max(round(self.density * pixels / 1e6), _FEWEST_PARTICLES), _MOST_PARTICLES)
+        return min(max(round(self.density * pixels / 1e6), _MIN_PARTICLES), _MAX_PARTICLES)
 
     def search(self, scenes: Sequence[Scene | None], trail: Array | None = None) -> Detections:
         """The scan alone, on pyramids that `scenes` made."""
         from pitviper_plugins.fusers.m2d import algorithms, swarm
-        from pitviper_plugins.fusers.m2d.landscape import landscape
+        from pitviper_plugins.fusers.m2d.response_map import response_map
 
         present = [scene for scene in scenes if scene]
         if not present:
@@ -130,13 +138,13 @@ class M2d(Fuser):
         grid = present[0].view.regions
         frame, heights = grid.frame, grid.strides * grid.span
         with timed("classifier"):
-            lands = [
-                landscape(scene.forest, scene.view, heights, self.horizon, self.finalists)
+            maps = [
+                response_map(scene.forest, scene.view, heights, self.horizon, self.finalists)
                 for scene in present
             ]
-            if len(lands) == 1:
+            if len(maps) == 1:
                 # An absent cascade passes nothing, and then the other must pass all its trees.
-                lands.append(lands[0]._replace(levels=np.full_like(lands[0].levels, -1)))
+                maps.append(maps[0]._replace(levels=np.full_like(maps[0].levels, -1)))
             rules = swarm.Rules(
                 self.particles(present[0]),
                 self.max_iterations,
@@ -154,7 +162,7 @@ class M2d(Fuser):
             limits = np.array([frame.width - 1, frame.height - 1, len(heights) - 1], np.float32)
             trail = np.empty((0, 3, 0), np.float32) if trail is None else trail
             seed = self.seed * 2**31 + frame.index
-            found = algorithms.search(lands[0], lands[1], limits, rules, seed, trail)
+            found = algorithms.search(maps[0], maps[1], limits, rules, seed, trail)
         return self._people(found, present)
 
     def _people(self, found: Array, scenes: Sequence[Scene]) -> Detections:
@@ -165,11 +173,10 @@ class M2d(Fuser):
         xyxy = np.where(passed[:, :1], found[:, 0, :4], found[:, 1, :4])
         doubt = np.ones(len(found))
         for column, (detector, _, view) in enumerate(scenes):
-            witness = passed[:, column] & sees(view.regions.frame, xyxy)
+            witness = passed[:, column] & view.regions.frame.sees(xyxy)
             doubt *= 1 - witness * detector.calibration(found[:, column, 5])
         # People are not found best first, so a part of someone may come before the whole.
-        rule = scenes[0].detector.recipe.suppression
-        kept = boxes.suppress(xyxy, -doubt, rule.overlap, rule.measure)
+        kept = scenes[0].detector.suppress(scenes[0].view.regions.at(xyxy, -doubt))
         kept = kept[doubt[kept] < 1]
         return Detections(boxes.clip(xyxy[kept], *frame.size), 1 - doubt[kept])
 
@@ -193,8 +200,10 @@ def _is_cascade(plugins: Sequence[Plugin]) -> bool:
 def _scene(detector: Pipeline, frame: Frame | None) -> Scene | None:
     if frame is None:
         return None
-    stage = detector.stages[0]
-    view = view_for(stage, detector.propose(frame))
-    if not isinstance(view, PlaneView) or not isinstance(stage.classifier, BoostedCascade):
-        raise PitviperError(f"m2d needs channel planes, and {stage.feature.name} gives none.")
-    return Scene(detector, stage.classifier.forest, view) if len(view) else None
+    _, feature, classifier = detector.plugins
+    assert isinstance(feature, Feature)
+    with timed("feature"):
+        view = feature.view(detector.propose(frame))
+    if not isinstance(view, PlaneView) or not isinstance(classifier, BoostedCascade):
+        raise PitviperError(f"m2d needs channel planes, and {feature.name} gives none.")
+    return Scene(detector, classifier.forest, view) if len(view) else None

@@ -3,14 +3,14 @@
 import numpy as np
 from numpy import float32, uint64
 
-from pitviper.kernels import kernel
+from pitviper import kernel
 from pitviper.types import Array
-from pitviper_plugins.fusers.m2d.landscape import (
+from pitviper_plugins.fusers.m2d.response_map import (
     ALL_MOVES,
     LANES,
     SHIFTS,
-    Landscape,
     Real,
+    ResponseMap,
     centre,
     inspect,
     nearest,
@@ -26,9 +26,9 @@ from pitviper_plugins.fusers.m2d.swarm import (
     window_at,
 )
 
-MOST_LEADERS = 16
+MAX_LEADERS = 16
 """The Pareto set keeps this many. Only ties, as on a blank frame, make more."""
-MOST_PEOPLE = 1000
+MAX_PEOPLE = 1000
 _ALIKE_HEIGHTS = 1.5
 
 
@@ -57,7 +57,7 @@ def count_contractions(swarm: Swarm, leaders: int, rules: Rules) -> bool:
 
 
 @kernel(_nrt=False)
-def _remove(space: Landscape, box: Array, overlap: Real, removed: Array) -> None:
+def _remove(space: ResponseMap, box: Array, overlap: Real, removed: Array) -> None:
     """Take out the windows that share more than `overlap` of the smaller box with a person."""
     width, height = box[2] - box[0], box[3] - box[1]
     x, y = box[0] + width / 2, box[1] + height / 2
@@ -95,7 +95,7 @@ def _needs(rules: Rules, first: Real, second: Real) -> tuple[Real, Real]:
 
 @kernel(_nrt=False)
 def _accept(
-    swarm: Swarm, k: int, first: Landscape, second: Landscape, rules: Rules, verdicts: Array
+    swarm: Swarm, k: int, first: ResponseMap, second: ResponseMap, rules: Rules, verdicts: Array
 ) -> bool:
     """Lines 7 to 9 of Algorithm 2."""
     x, y, scale = swarm.bests[0, k], swarm.bests[1, k], int(swarm.bests[2, k])
@@ -121,7 +121,7 @@ def _accept(
 
 
 @kernel(_nrt=False)
-def _next_leaders(swarm: Swarm, leaders: int, space: Landscape) -> int:
+def _next_leaders(swarm: Swarm, leaders: int, space: ResponseMap) -> int:
     """The Pareto set without the last one, and without the particles on people already found."""
     bests = swarm.bests
     for k in range(len(swarm.radii)):
@@ -133,7 +133,7 @@ def _next_leaders(swarm: Swarm, leaders: int, space: Landscape) -> int:
 
 @kernel
 def search(
-    first: Landscape, second: Landscape, limits: Array, rules: Rules, seed: int, trail: Array
+    first: ResponseMap, second: ResponseMap, limits: Array, rules: Rules, seed: int, trail: Array
 ) -> Array:
     """Algorithm 1. For each person, what `inspect` says of each cascade: (people, 2, 6).
 
@@ -147,16 +147,16 @@ def search(
         np.empty((5, count), float32),
         np.empty(count, float32),
         np.empty(count, np.intp),
-        np.empty(MOST_LEADERS, np.intp),
+        np.empty(MAX_LEADERS, np.intp),
         np.zeros(2, np.intp),
         np.zeros(len(first.known), np.bool_),
         np.empty(max(first.layout[:, 1].max(), second.layout[:, 1].max()) + LANES, float32),
         np.full(1, seed, uint64),
     )
-    found = np.empty((MOST_PEOPLE + MOST_LEADERS, 2, 6))
+    found = np.empty((MAX_PEOPLE + MAX_LEADERS, 2, 6))
     people = iteration = flown = leaders = 0
     restart = True
-    while iteration < rules.max_iterations and people < MOST_PEOPLE:
+    while iteration < rules.max_iterations and people < MAX_PEOPLE:
         if restart:
             scatter(swarm, first, second, rules)
         else:
@@ -171,7 +171,7 @@ def search(
         # Leaders that are still improving when time runs out are checked too.
         restart = count_contractions(swarm, leaders, rules) or iteration == rules.max_iterations
         checking = restart
-        while checking and people < MOST_PEOPLE:
+        while checking and people < MAX_PEOPLE:
             before = people
             for k in swarm.leaders[:leaders]:
                 if _accept(swarm, k, first, second, rules, found[people]):

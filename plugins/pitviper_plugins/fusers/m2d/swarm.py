@@ -1,7 +1,7 @@
 """The particles: how they are scattered, fly and rank.
 
-A particle is x, y and a level of the search space, which is the first landscape's grid. It stands
-in the Pareto ranking by the best place that it has been to.
+A particle is x, y and a level of the search space, which is the first response map's grid. It
+stands in the Pareto ranking by the best place that it has been to.
 """
 
 from typing import Any, NamedTuple
@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import float32, uint64
 
-from pitviper.kernels import kernel
+from pitviper import kernel
 from pitviper.types import Array, Indices
-from pitviper_plugins.fusers.m2d.landscape import (
-    Landscape,
+from pitviper_plugins.fusers.m2d.response_map import (
     Real,
+    ResponseMap,
     centre,
     glance,
     nearest,
@@ -57,7 +57,7 @@ class Swarm(NamedTuple):
     removed: Array
     """For each window, whether it has left the search space."""
     row_scores: Array
-    random: Array
+    rng: Array
 
 
 @kernel(_nrt=False, forceinline=True)
@@ -82,37 +82,37 @@ def squared_distance(places: Array, particle: int, bests: Array, leader: Any) ->
 
 
 @kernel(_nrt=False, forceinline=True)
-def window_at(space: Landscape, level: int, x: Real, y: Real) -> int:
+def window_at(space: ResponseMap, level: int, x: Real, y: Real) -> int:
     row, column = nearest(space, level, x, y)
     return space.layout[level, 2] + row * space.layout[level, 1] + column
 
 
 @kernel(_nrt=False)
-def _land(swarm: Swarm, k: int, space: Landscape, land: Landscape, trees: int) -> None:
+def _land(swarm: Swarm, k: int, space: ResponseMap, responses: ResponseMap, trees: int) -> None:
     """Slide a particle along its row, to the window that a cascade's first trees like best."""
     scale, y = int(swarm.places[2, k]), swarm.places[1, k]
-    level = land.levels[scale]
-    if level < 0 or land.thresholds.shape[1] != 3:
+    level = responses.levels[scale]
+    if level < 0 or responses.thresholds.shape[1] != 3:
         return
-    row, _ = nearest(land, level, y, y)
+    row, _ = nearest(responses, level, y, y)
     scores, best = swarm.row_scores, float32(-np.inf)
-    glance(land, min(trees, len(land.trace)), level, row, scores)
-    for column in range(land.layout[level, 1]):
+    glance(responses, min(trees, len(responses.trace)), level, row, scores)
+    for column in range(responses.layout[level, 1]):
         if scores[column] > best:
-            x, _ = centre(land, level, row, column)
+            x, _ = centre(responses, level, row, column)
             if not swarm.removed[window_at(space, scale, x, y)]:
                 best, swarm.places[0, k] = scores[column], x
 
 
 @kernel(_nrt=False)
-def scatter(swarm: Swarm, first: Landscape, second: Landscape, rules: Rules) -> None:
+def scatter(swarm: Swarm, first: ResponseMap, second: ResponseMap, rules: Rules) -> None:
     """Put each particle at rest on a window at random."""
     most, landing_trees = swarm.most_passed, rules.landing_trees
     second_leads = most[1] * len(first.trace) > most[0] * len(second.trace)
     level, share = 0, len(first.known) / len(swarm.radii)
     for k in range(len(swarm.radii)):
         # Each particle has its own share of the windows, so that they spread evenly.
-        window = int((k + (_bits(swarm.random) >> uint64(48)) / 2**16) * share)
+        window = int((k + (_bits(swarm.rng) >> uint64(48)) / 2**16) * share)
         while level + 1 < len(first.layout) and first.layout[level + 1, 2] <= window:
             level += 1
         row, column = divmod(window - first.layout[level, 2], first.layout[level, 1])
@@ -140,7 +140,7 @@ def fly(swarm: Swarm, leaders: int, limits: Array, rules: Rules) -> None:
             leader = swarm.leaders[position]
             distance = squared_distance(places, k, bests, uint64(leader))
             guide, least = leader if distance < least else guide, min(distance, least)
-        bits = np.int64(_bits(swarm.random))
+        bits = np.int64(_bits(swarm.rng))
         for axis in range(3):
             here = places[axis, k]
             own = cognitive * float32(bits >> 20 * axis & 1023) * (bests[axis, k] - here)
@@ -152,7 +152,7 @@ def fly(swarm: Swarm, leaders: int, limits: Array, rules: Rules) -> None:
 
 
 @kernel(_nrt=False)
-def evaluate(swarm: Swarm, first: Landscape, second: Landscape) -> None:
+def evaluate(swarm: Swarm, first: ResponseMap, second: ResponseMap) -> None:
     """Line 8 of Algorithm 1."""
     places, bests = swarm.places, swarm.bests
     for k in range(len(swarm.radii)):

@@ -6,11 +6,7 @@ from typing import Literal, Self
 
 from pydantic import Field, ValidationError, model_validator
 
-from pitviper.errors import PitviperError
-from pitviper.frame import Frame
-from pitviper.images import list_images
-from pitviper.interfaces import Sensor
-from pitviper.plugin import Source
+from pitviper import Frame, PitviperError, Sensor, Source, list_images
 from pitviper.types import Band
 from pitviper_plugins.sensors.gopro import card
 from pitviper_plugins.sensors.video import Side, Video

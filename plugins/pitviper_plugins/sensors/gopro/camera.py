@@ -8,12 +8,12 @@ from http.client import HTTPConnection, HTTPException
 from typing import Any
 from urllib.parse import urlencode
 
-from pitviper.errors import PitviperError
+from pitviper import PitviperError
 
 _HTTP_PORT = 8080
 _QUICK_SECONDS, _STARTING_SECONDS = 1, 10
 _KEEP_ALIVE_SECONDS = 2.5
-_MOST_REPLY_BYTES = 2**16
+_MAX_REPLY_BYTES = 2**16
 _STREAMING, _UNAVAILABLE = (2, 3), 4
 _WEBCAM_ERRORS = {
     1: "it could not set the preset",
@@ -96,7 +96,7 @@ class Camera:
                 self.local_address = connection.sock.getsockname()[0]
                 connection.request("GET", f"/gopro/{path}?{urlencode(query or {})}".rstrip("?"))
                 with connection.getresponse() as reply:
-                    status, body = reply.status, reply.read(_MOST_REPLY_BYTES)
+                    status, body = reply.status, reply.read(_MAX_REPLY_BYTES)
         except (OSError, HTTPException, UnicodeError) as error:
             raise PitviperError(
                 f"{self._name} does not answer ({error}). Check that it is on, its address, and "

@@ -6,8 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from pitviper.errors import PitviperError
-from pitviper.frame import Frame
+from pitviper import Frame, PitviperError
 from pitviper.types import Band
 
 # GOPR1234 and GP011234 up to the HERO5, then GH011234 or GX011234. A loop is GHAA1234 or G0011234.

@@ -9,10 +9,7 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, ValidationError
 
-from pitviper.dataset import Sample, spread
-from pitviper.errors import PitviperError
-from pitviper.frame import Frame
-from pitviper.interfaces import Sensor
+from pitviper import Frame, PitviperError, Sample, Sensor, spread
 from pitviper.types import BANDS, Array, Band
 from pitviper_plugins.sensors.simulated.scene import Scene
 

@@ -1,5 +1,6 @@
 """The FLIR Tau 2."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -8,11 +9,7 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from pitviper.errors import PitviperError
-from pitviper.frame import Frame
-from pitviper.interfaces import Sensor
-from pitviper.plugin import Source
-from pitviper.progress import say
+from pitviper import Frame, PitviperError, Sensor, Source
 from pitviper.types import Band
 from pitviper_plugins.sensors.images import Images
 from pitviper_plugins.sensors.tau2.control import (
@@ -25,6 +22,8 @@ from pitviper_plugins.sensors.tau2.control import (
 )
 from pitviper_plugins.sensors.tau2.freezing import Repeats, StatusPoller
 from pitviper_plugins.sensors.video import Side, Video, require_16_bits, v4l2
+
+log = logging.getLogger(__name__)
 
 
 class Tau2(Sensor):
@@ -106,7 +105,7 @@ class Tau2(Sensor):
             camera, celsius = control.identity(), control.core_celsius()
             self._configure(control)
             on_failure.pop_all()
-        say(
+        log.info(
             f"{self.port}: Tau {camera.part}, serial number {camera.camera_serial}, "
             f"software {camera.software}, firmware {camera.firmware}, core at {celsius} °C."
         )

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 import serial
 
-from pitviper.errors import PitviperError
+from pitviper import PitviperError
 from pitviper_plugins.sensors.tau2.packets import LinkError, Packet, decode, encode
 
 if sys.platform == "win32":

@@ -7,7 +7,7 @@ from typing import Self
 
 import cv2
 
-from pitviper.errors import PitviperError
+from pitviper import PitviperError
 from pitviper.types import Array
 from pitviper_plugins.sensors.tau2.control import Control
 

@@ -5,13 +5,13 @@ from binascii import crc_hqx
 from collections.abc import Callable
 from typing import NamedTuple
 
-from pitviper.errors import PitviperError
+from pitviper import PitviperError
 
 _START = 0x6E
 _HEADER = struct.Struct(">BBBBH")
 _CRC_BYTES = 2
-_MOST_DATA = 500
-_MOST_NOISE = 2048
+_MAX_DATA = 500
+_MAX_NOISE = 2048
 
 
 class Packet(NamedTuple):
@@ -34,11 +34,11 @@ def decode(read: Callable[[int], bytes]) -> Packet:
     head = read(_HEADER.size + _CRC_BYTES)
     if not head:
         raise LinkError("no answer")
-    for _ in range(_MOST_NOISE):
+    for _ in range(_MAX_NOISE):
         if len(head) < _HEADER.size + _CRC_BYTES:
             break
         start, status, _, function, count = _HEADER.unpack_from(head)
-        if start == _START and head == _with_crc(head[:-_CRC_BYTES]) and count <= _MOST_DATA:
+        if start == _START and head == _with_crc(head[:-_CRC_BYTES]) and count <= _MAX_DATA:
             rest = read(count + _CRC_BYTES)
             if len(rest) < count + _CRC_BYTES:
                 raise LinkError("an answer that was cut short")

@@ -8,10 +8,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
-from pitviper.errors import PitviperError, redact
-from pitviper.frame import Frame
-from pitviper.interfaces import Sensor
-from pitviper.plugin import Source
+from pitviper import Frame, PitviperError, Sensor, Source, redact
 from pitviper.types import Band
 from pitviper_plugins.sensors.video import v4l2
 from pitviper_plugins.sensors.video.fields import one_field

@@ -12,9 +12,7 @@ import numpy as np
 from av.container import InputContainer
 from av.stream import Disposition
 
-from pitviper.errors import PitviperError
-from pitviper.frame import MOST_PIXELS, Frame, check_size
-from pitviper.parallel import thread_count
+from pitviper import MAX_PIXELS, Frame, PitviperError, check_size, thread_count
 from pitviper.types import Array, Band
 from pitviper_plugins.sensors.video.pictures import Converter
 
@@ -23,7 +21,7 @@ _FILE_FORMATS = (
     "mov,matroska,avi,mpegts,mpeg,mpegvideo,flv,asf,nut,ogg,mxf,dv,ivf,dhav,ser,gif,"
     "h264,hevc,m4v,mjpeg,jpeg_pipe,yuv4mpegpipe"
 )
-_LIMIT = {"max_pixels": str(MOST_PIXELS)}
+_LIMIT = {"max_pixels": str(MAX_PIXELS)}
 # Cameras write tags in any encoding. From 19 on, PyAV tolerates that unasked.
 _LENIENT_METADATA: dict[str, Any] = (
     {"metadata_errors": "replace"} if int(av.__version__.partition(".")[0]) < 19 else {}

@@ -8,8 +8,7 @@ from pathlib import Path
 
 import cv2
 
-from pitviper.errors import PitviperError
-from pitviper.frame import Frame
+from pitviper import Frame, PitviperError
 from pitviper.types import Band
 
 

@@ -1,0 +1,1 @@
+"""Detectors: a recipe with its weights."""

@@ -1,0 +1,1 @@
+"""Pixels: reading pictures, tone mapping and false colour."""

@@ -1,0 +1,1 @@
+"""Two cameras as one: pairing, health and registration."""

@@ -1,0 +1,1 @@
+"""Dense scanning: window grids, and features that are computed on demand."""

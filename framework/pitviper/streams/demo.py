@@ -1,0 +1,65 @@
+"""The work of `pitviper demo`, all of it on the scene of the recipe `demo`."""
+
+from pathlib import Path
+
+import numpy as np
+
+from pitviper import boxes
+from pitviper.detection.loading import load
+from pitviper.drawing import draw
+from pitviper.errors import PitviperError
+from pitviper.recipes import read_recipe
+from pitviper.sample import Sample
+from pitviper.streams.loop import Result, stream
+from pitviper.streams.outputs.journal import Journal
+from pitviper.streams.outputs.pictures import Renderer, write_image
+from pitviper.streams.outputs.records import record
+from pitviper.utils.progress import progress
+
+_RECIPE = "demo"
+_PRACTICE_SCENE = {"width": 360, "height": 240, "person_height": 66, "rate": 1, "length": 24}
+_PRACTICE_SEEDS = {"train": 1, "test": 2}
+
+
+def run(folder: Path) -> str:
+    """Write the results, and give what to tell the user."""
+    detector = load(_RECIPE)
+    sensors = detector.recipe.sensors
+    results = progress(stream(detector), "Detecting", sensors["thermal"].count())
+    busiest: Result | None = None
+    counts = []
+    with Journal(folder / "detections.jsonl") as journal, Renderer(folder / "demo.mp4") as video:
+        for result in results:
+            journal.write(record(result))
+            video.write(result)
+            counts.append(len(result.detections))
+            if busiest is None or counts[-1] > len(busiest.detections):
+                busiest = result
+    assert busiest is not None
+    write_image(folder / "demo.png", draw(busiest.frame, busiest.detections))
+    return (
+        f"Found {np.mean(counts):.1f} people a frame in {len(counts)} simulated thermal frames.\n"
+        f"Look at {folder / 'demo.png'} and {folder / 'demo.mp4'}.\n"
+        "Next: pitviper detect YOUR_FOLDER_OR_VIDEO --render annotated"
+    )
+
+
+def write_dataset(folder: Path) -> None:
+    """Two recordings in the YOLO layout."""
+    if folder.exists() and any(folder.iterdir()):
+        raise PitviperError(f"{folder}: this exists already. Choose another folder.")
+    for split, seed in _PRACTICE_SEEDS.items():
+        scene = {"sensors.thermal": _PRACTICE_SCENE | {"seed": seed}}
+        samples = read_recipe(_RECIPE, scene).sensors["thermal"].samples()
+        (folder / split / "labels").mkdir(parents=True)
+        (folder / split / "classes.txt").write_text("person\n")
+        for number, sample in enumerate(progress(samples, split)):
+            _write_sample(folder / split, f"{number:03d}", sample)
+
+
+def _write_sample(folder: Path, stem: str, sample: Sample) -> None:
+    for band, frame in sample.frames(sample.images).items():
+        write_image(folder / band / f"{stem}.png", frame.image)
+    rows = np.hstack([boxes.centres(sample.people), boxes.sizes(sample.people)])
+    rows /= frame.size * 2
+    np.savetxt(folder / "labels" / f"{stem}.txt", rows, "0" + " %.6f" * 4)

@@ -1,0 +1,1 @@
+"""Files, YAML, threads, processes and progress. Nothing here knows of images."""

@@ -1,0 +1,111 @@
+"""`--jobs` and `--cluster`, with a real scheduler and workers on loopback."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+from contextlib import ExitStack
+
+import pytest
+
+from pitviper import PitviperError
+from pitviper.streams.batch import Batch
+from pitviper.utils.cluster import Workers
+from pitviper_plugins.sensors.images import Images
+from tests import labelled, toys
+
+# The first worker to reach its recording's fourth frame is killed there.
+FATAL = """
+import os, signal
+from pathlib import Path
+from tests.toys import Drifting
+
+class Fatal(Drifting):
+    name = "fatal"
+
+    def propose(self, frame):
+        if frame.index == 3 and "DOOMED_MARK" in os.environ:
+            try:
+                Path(os.environ["DOOMED_MARK"]).touch(exist_ok=False)
+                os.kill(os.getpid(), signal.SIGKILL)
+            except FileExistsError:
+                pass
+        return super().propose(frame)
+"""
+
+
+@pytest.fixture
+def words(tmp_path, toy_model, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    folders = [toys.write_frames(tmp_path / f"night{n}", range(n, 8)).name for n in range(4)]
+    return ["detect", *folders, "--model", toy_model, "--plugin", toys.FILE]
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    distributed = pytest.importorskip("distributed")
+    folder = tmp_path_factory.mktemp("cluster")
+    environment = os.environ | {
+        "DOOMED_MARK": str(folder / "killed"),
+        "PYTHONPATH": str(toys.FILE.parents[1]),
+    }
+    common = ["--scheduler-file", "scheduler.json", "--host", "127.0.0.1", "--no-dashboard"]
+    worker = ["worker", "--nthreads", "1", "--no-nanny", "--dashboard-address", "127.0.0.1:0"]
+    scheduler = ["scheduler", "--port", "0", "--dashboard-address", "127.0.0.1:0"]
+    with ExitStack() as stack:
+        for role in (scheduler, worker, worker):
+            command = [sys.executable, "-m", "dask", *role, *common]
+            process = subprocess.Popen(
+                command, cwd=folder, env=environment, stderr=subprocess.DEVNULL
+            )
+            stack.enter_context(process)
+            stack.callback(process.send_signal, signal.SIGKILL)
+        with distributed.Client(scheduler_file=folder / "scheduler.json", timeout=90) as client:
+            client.wait_for_workers(2, timeout=90)
+        yield json.loads((folder / "scheduler.json").read_text())["address"], folder / "killed"
+
+
+def test_jobs_equal_a_serial_run(cli, words):
+    words += ["--set", "candidate=toy-drifting"]
+    serial = cli(*words)
+    assert len(serial[1].splitlines()) == 8 + 7 + 6 + 5
+    assert cli(*words, "--jobs", 2) == serial
+
+
+def test_compare_on_a_cluster_equals_a_serial_run(cli, cluster, toy_model, tmp_path):
+    words = ["compare", toy_model, "--test", labelled.scene_set(tmp_path, range(5)), "--json"]
+    words += ["--plugin", toys.FILE, "--swap", "classifier.margin=0,1"]
+    serial, spread = (
+        re.sub(r'"ms_per_frame": [\d.e-]+', "", cli(*words, *more)[1])
+        for more in ([], ["--cluster", cluster[0]])
+    )
+    assert "miss_rate" in serial
+    assert spread == serial
+
+
+def test_a_killed_worker_loses_and_repeats_no_frame(cli, words, cluster, tmp_path):
+    address, killed = cluster
+    (tmp_path / "fatal.py").write_text(FATAL)
+    words += ["--plugin", "fatal.py", "--set", "candidate=fatal"]
+    serial = cli(*words)
+    assert cli(*words, "--cluster", address)[:2] == serial[:2]
+    assert (serial[0], killed.exists()) == (0, True)
+
+
+def test_a_worker_that_lacks_a_plugin_says_so(cluster, toy_model):
+    from pitviper import load
+
+    with pytest.raises(
+        PitviperError, match=r"(?s)On the worker .* needs the candidate 'toy-blobs'"
+    ):
+        list(Workers(cluster=cluster[0]).map(load, [toy_model]))
+
+
+def test_a_worker_that_cannot_see_a_file_says_so(cluster, toy_model, tmp_path, capsys):
+    batch = Batch(str(toy_model), plugins=[toys.FILE])
+    unseen = [{"thermal": Images(path=tmp_path / "elsewhere")}]
+    assert batch.run(unseen, None, workers=Workers(cluster=cluster[0])) == 2
+    assert "On the worker" in (message := capsys.readouterr().err)
+    assert "elsewhere" in message
