@@ -19,10 +19,15 @@ from .hooks import hookimpl as hookimpl
 from .imaging.limits import MAX_PIXELS as MAX_PIXELS
 from .imaging.limits import check_size as check_size
 from .imaging.reading import IMAGE_SUFFIXES as IMAGE_SUFFIXES
+from .imaging.reading import VIDEO_SUFFIXES as VIDEO_SUFFIXES
 from .imaging.reading import Page as Page
 from .imaging.reading import list_images as list_images
 from .imaging.reading import pages as pages
 from .imaging.reading import read_image as read_image
+from .imaging.video.fields import one_field as one_field
+from .imaging.video.opening import open_video as open_video
+from .imaging.video.opening import open_video_stream as open_video_stream
+from .imaging.video.pictures import VideoPictures as VideoPictures
 from .interfaces import Candidate as Candidate
 from .interfaces import Classifier as Classifier
 from .interfaces import Examples as Examples

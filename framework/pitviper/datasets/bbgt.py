@@ -4,12 +4,19 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from pitviper.datasets.labels import Label, LabelledFrame, Labelling, corners, numbers, rows
+from pitviper.datasets.labels import (
+    Label,
+    LabelledFrame,
+    Labelling,
+    corners,
+    numbers,
+    occlusion_level,
+    rows,
+)
 from pitviper.errors import PitviperError
 
 _HEADER_OR_ROW = re.compile(rb"bbGt version|^[A-Za-z]\S*( +[-\d.]+){9}")
 _IGNORE_COLUMN = 9
-_MIN_VISIBLE = 0.65
 
 
 def recognises(file: Path) -> bool:
@@ -46,5 +53,6 @@ def _occlusion(values: list[float]) -> int:
     whole, level, visible = values[:4], values[4], values[5:9]
     if not level or not any(visible):
         return min(max(round(level), 0), 2)
-    hidden = visible == whole or visible[2] * visible[3] < _MIN_VISIBLE * whole[2] * whole[3]
-    return 2 if hidden else 1
+    if visible == whole:
+        return 2
+    return max(1, occlusion_level(visible[2] * visible[3] / (whole[2] * whole[3] or 1)))

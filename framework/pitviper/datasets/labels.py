@@ -15,6 +15,7 @@ MAX_WHOLE_BYTES = 2**29
 """For a file that covers a whole data set."""
 MAX_COORDINATE = 10**7
 
+_MIN_VISIBLE = 0.65
 _PERSON = {"person", "persons", "pedestrian", "pedestrians", "human", "humans"}
 _DOUBTFUL = {"people", "person?", "person?a", "person-fa", "cyclist", "crowd", "ignore"}
 
@@ -88,6 +89,11 @@ def corners(xywh: Sequence[float], place: str) -> list[float]:
     if min(width, height) < 0:
         raise PitviperError(f"{place}: a box has a negative size, {width:g} x {height:g}.")
     return [x, y, x + width, y + height]
+
+
+def occlusion_level(visible: float) -> int:
+    """Caltech's levels, from the share of a person that is in view."""
+    return 0 if visible >= 1 else 1 if visible >= _MIN_VISIBLE else 2
 
 
 def rows(file: Path, max_bytes: int = MAX_LABEL_BYTES) -> Iterator[tuple[str, str]]:

@@ -5,13 +5,11 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
-from pitviper import boxes
-from pitviper.datasets import names
+from pitviper.datasets import mot, names
 from pitviper.datasets.image_sets import ImageSet, image_sets
 from pitviper.datasets.labels import LabelledFrame, Labelling, sort_classes
 from pitviper.datasets.layout import Layout, discover
+from pitviper.datasets.samples import make_sample
 from pitviper.datasets.splits import one_split
 from pitviper.errors import PitviperError
 from pitviper.imaging.reading import image_size, natural_key
@@ -28,6 +26,8 @@ def load_dataset(path: str | Path) -> list[Sample]:
 
     `FOLDER/train`, `FOLDER/val` and `FOLDER/test` name a split, even if no such folder exists.
     """
+    if sequences := mot.sequences(_absolute(path)):
+        return mot.load(_absolute(path), sequences)
     place, asked, whole = _locate(path)
     layout = one_split(whole, place, asked)
     labelling = layout.read(layout.label_files, layout.root)
@@ -44,6 +44,8 @@ def load_dataset(path: str | Path) -> list[Sample]:
 
 def person_ids(path: str | Path) -> set[int | str]:
     """The category ids that a data set's labels give to people, if its format has any."""
+    if mot.sequences(_absolute(path)):
+        return set()
     place, asked, whole = _locate(path)
     layout = one_split(whole, place, asked)
     labelling = layout.read(layout.label_files, layout.root)
@@ -51,9 +53,13 @@ def person_ids(path: str | Path) -> set[int | str]:
     return {number for number, name in labelling.categories if name in people}
 
 
+def _absolute(path: str | Path) -> Path:
+    return Path(os.path.abspath(path))  # noqa: PTH100, as resolving would lose a link's name
+
+
 def _locate(path: str | Path) -> tuple[Path, str | None, Layout]:
     """The file or folder that is meant, the split asked of it, and all that it holds."""
-    place = Path(os.path.abspath(path))  # noqa: PTH100, as resolving would lose a link's name
+    place = _absolute(path)
     asked = None if place.exists() else names.SPLITS.get(place.name.lower())
     if asked or (place.is_file() and place.suffix.lower() in (".yaml", ".yml")):
         place = place.parent
@@ -62,7 +68,7 @@ def _locate(path: str | Path) -> tuple[Path, str | None, Layout]:
     if not (layout := discover(place)):
         raise PitviperError(
             f"{path}: found no labels in a known format: YOLO or bbGt (.txt), COCO (.json), "
-            "VOC (.xml) or OSU (groundTruth.txt)."
+            "VOC (.xml), MOTChallenge (gt/gt.txt) or OSU (groundTruth.txt)."
         )
     return place, asked, layout
 
@@ -157,26 +163,5 @@ def _sample(
 ) -> Sample:
     parts = image_set.parts[0] if image_set else frame.parts
     images, size = _labelled_images(frame, image_set) if image_set else ({}, frame.size)
-    labels = [label for label in frame.labels if label.kind in people or label.kind in doubtful]
-    xyxy = boxes.as_boxes([label.box for label in labels])
-    if frame.relative:
-        if size is None:
-            raise PitviperError(f"{frame.file}: there is no image for these labels.")
-        # Shares are written to six places, so finer parts of a pixel are rounding noise.
-        xyxy = (xyxy * (*size, *size)).round(2)
-    wanted = np.array([label.kind in people and not label.flagged for label in labels], bool)
-    real = (boxes.sizes(boxes.clip(xyxy, *size) if size else xyxy) > 0).all(axis=1)
-    occlusion = None
-    if any(label.occlusion is not None for label in labels):
-        occlusion = np.array([label.occlusion or 0 for label in labels])[wanted & real]
     sequence = names.folder(frame.parts[:-1]).shown or names.folder(parts[:-1]).shown
-    return Sample(
-        name=f"{sequence}/{parts[-1]}" if sequence else parts[-1],
-        images=images,
-        people=xyxy[wanted & real],
-        ignored=xyxy[~wanted & real],
-        occlusion=occlusion,
-        size=size,
-        id=frame.id,
-        sequence=sequence,
-    )
+    return make_sample(frame, sequence, parts[-1], images, size, people, doubtful)

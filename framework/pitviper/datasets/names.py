@@ -18,7 +18,18 @@ SPLITS = {
     "trainval": "trainval",
 }
 _LABEL_WORDS = {"label", "labels", "annotation", "annotations", "ann", "anno", "annos", "gt"}
-_IMAGE_WORDS = {"image", "images", "img", "imgs", "jpegimages", "pngimages", "data", "obj", "8bit"}
+_IMAGE_WORDS = {
+    "image",
+    "images",
+    "img",
+    "img1",
+    "imgs",
+    "jpegimages",
+    "pngimages",
+    "data",
+    "obj",
+    "8bit",
+}
 _LIST_WORDS = {"imagesets", "main"}
 _PLAIN_WORDS = _IMAGE_WORDS | _LIST_WORDS | BAND_WORDS.keys() | SPLITS.keys()
 _KAIST_SET = re.compile(r"set(0\d|1[01])")

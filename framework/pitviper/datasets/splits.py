@@ -34,7 +34,7 @@ def one_split(layout: Layout, path: Path, asked: str | None) -> Layout:
         return _by_lists(layout, path, asked)
     if wanted is None:
         if len(present) > 1 or len(labels) > 1:
-            raise _several(path, present)
+            raise several_splits(path, present)
         (wanted,) = present
     if wanted not in present:
         raise _absent(path, wanted, present)
@@ -47,7 +47,7 @@ def _by_lists(layout: Layout, path: Path, asked: str | None) -> Layout:
     lists = grouped(layout.frame_lists, lambda file: names.split_in(file.stem) or "")
     if asked is None:
         if len(lists) > 1:
-            raise _several(path, lists)
+            raise several_splits(path, lists)
         return layout
     if asked not in lists:
         raise _absent(path, asked, lists)
@@ -71,7 +71,7 @@ def _listed(layout: Layout, file: Path) -> Layout:
     return layout._replace(images=[layout.images[position] for position in sorted(chosen)])
 
 
-def _several(path: Path, splits: Collection[str]) -> PitviperError:
+def several_splits(path: Path, splits: Collection[str]) -> PitviperError:
     choices = " or ".join(str(path / split) for split in sorted(splits))
     return PitviperError(f"{path}: it holds several splits, which must not mix. Name {choices}.")
 

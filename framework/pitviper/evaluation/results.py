@@ -5,7 +5,8 @@ import io
 import logging
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
+from itertools import takewhile
 from pathlib import Path
 from typing import Annotated, NamedTuple, NotRequired, TypeAlias
 
@@ -18,6 +19,7 @@ from pitviper.datasets.coco import Box, Id, parse
 from pitviper.datasets.labels import MAX_WHOLE_BYTES, corners, numbers, rows_in
 from pitviper.detections import Detections
 from pitviper.errors import PitviperError
+from pitviper.imaging.video.seeking import VideoFrame
 from pitviper.multiband.file_names import stem
 from pitviper.sample import Sample
 from pitviper.utils.files import read_text, spreadsheet_text
@@ -98,8 +100,11 @@ def _samples_of(entries: Sequence[_Entry], samples: Sequence[Sample]) -> Iterato
     by_id = _by_id(entries, samples)
     named = samples if any(entry.name for entry in entries) else ()
     finder = names.Finder((at, names.key_of(names.parts_of(s.name))) for at, s in enumerate(named))
+    videos = _VideoFrames(samples)
     for entry in entries:
-        if entry.name:
+        if videos.paths and not entry.name and entry.id is None:
+            fitting = videos.find(entry.source or "", entry.position)
+        elif entry.name:
             parts, before = names.parts_of(entry.name), names.parts_of(entry.source or "")
             before = before[:-1] if before[-1] in ("", parts[-1]) else before
             fitting = finder.find(names.key_of((*before, *parts)))
@@ -110,14 +115,42 @@ def _samples_of(entries: Sequence[_Entry], samples: Sequence[Sample]) -> Iterato
         else:
             fitting = []
         if len(fitting) != 1:
-            called = entry.name or (
-                f"frame {entry.position}" if entry.id is None else f"id {entry.id}"
-            )
+            frame = f"frame {entry.position}" + (f" of {entry.source}" if entry.source else "")
+            called = entry.name or (frame if entry.id is None else f"id {entry.id}")
             cause = "is not in the data set"
             if fitting:
                 cause = f"could be {samples[fitting[0]].name} or {samples[fitting[1]].name}"
             raise PitviperError(f"{entry.place}: {called} {cause}.")
         yield samples[fitting[0]]
+
+
+class _VideoFrames:
+    """Finds the samples that are frames of videos, by the video's path and the frame's number."""
+
+    def __init__(self, samples: Sequence[Sample]) -> None:
+        self._positions = {
+            (image.path, image.number): at
+            for at, sample in enumerate(samples)
+            for image in sample.images.values()
+            if isinstance(image, VideoFrame)
+        }
+        self.paths = list(dict.fromkeys(path for path, _ in self._positions))
+        self._called = cache(self._fitting)
+
+    def find(self, source: str, number: int | None) -> list[int]:
+        keys = ((path, -1 if number is None else number) for path in self._called(source))
+        return [self._positions[key] for key in keys if key in self._positions]
+
+    def _fitting(self, source: str) -> list[Path]:
+        """Those whose paths end most like the source. The file's name and folder must agree."""
+        said = names.parts_of(source)[::-1]
+
+        def in_common(path: Path) -> int:
+            return sum(takewhile(bool, map(str.__eq__, said, path.parts[::-1])))
+
+        by_likeness = grouped(self.paths, in_common)
+        best = max(by_likeness)
+        return by_likeness[best] if not source or best >= min(len(said), 2) else []
 
 
 def _by_id(entries: Sequence[_Entry], samples: Sequence[Sample]) -> dict[int | str | None, int]:

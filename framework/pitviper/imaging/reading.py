@@ -20,6 +20,9 @@ IMAGE_SUFFIXES = frozenset(
     | {".tif", ".tiff", ".webp"}
     | {".heic"}  # not read, but a folder of them must not pass for empty
 )
+VIDEO_SUFFIXES = frozenset(
+    {".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".mts", ".ts", ".webm", ".wmv"}
+)
 _PILLOW_FORMATS = ("JPEG", "PNG", "BMP", "PPM", "WEBP", "JPEG2000", "GIF", "AVIF")
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _TURNED_A_QUARTER = (5, 6, 7, 8)
@@ -86,6 +89,10 @@ def pages(path: Path | str) -> Iterator[Page]:
 def is_image(path: Path) -> bool:
     """Whether the name is an image's, and not that of a hidden file such as `._frame.png`."""
     return path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".")
+
+
+def is_video(path: Path) -> bool:
+    return path.suffix.lower() in VIDEO_SUFFIXES and not path.name.startswith(".")
 
 
 def natural_key(path: Path | str) -> tuple[object, str]:

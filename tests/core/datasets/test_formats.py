@@ -117,12 +117,12 @@ def test_a_fault_is_named(form, text, cause, tmp_path):
 
 
 @pytest.mark.parametrize("form", ["yolo", "voc"])
-def test_an_empty_or_missing_label_file_means_nobody(form, tmp_path, capsys):
+def test_an_empty_or_missing_label_file_means_nobody(form, tmp_path, caplog):
     _, empty, missing = dataset(tmp_path, form, dict.fromkeys("abc", (PERSON,)))
     empty.write_text("")
     missing.unlink()
     assert people(load_dataset(tmp_path)) == {"a.png": [PERSON], "b.png": [], "c.png": []}
-    assert "c.png has no label file" in capsys.readouterr().err
+    assert "c.png has no label file" in caplog.text
 
 
 def test_bbgt_frames_without_a_file_are_unlabelled(tmp_path):

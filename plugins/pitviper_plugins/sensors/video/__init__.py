@@ -8,13 +8,11 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
-from pitviper import Frame, PitviperError, Sensor, Source, redact
+from pitviper import VIDEO_SUFFIXES, Frame, PitviperError, Sensor, Source, one_field, redact
 from pitviper.types import Band
 from pitviper_plugins.sensors.video import v4l2
-from pitviper_plugins.sensors.video.fields import one_field
 
 _SCHEMES = ("rtsp", "rtsps", "rtp", "udp", "tcp", "srt", "rtmp", "http", "https")
-_SUFFIXES = (".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".mts", ".ts", ".webm", ".wmv")
 
 Side = Annotated[int, Field(ge=1, le=8192)]
 
@@ -40,7 +38,7 @@ class Video(Sensor):
         sensor, path = cls(source=source), Path(source)
         if sensor._scheme in _SCHEMES or v4l2.is_device(source):
             return sensor
-        if path.is_file() and (path.suffix.lower() in _SUFFIXES or sensor.count() is not None):
+        if path.is_file() and (path.suffix.lower() in VIDEO_SUFFIXES or sensor.count() is not None):
             return sensor
         return None
 

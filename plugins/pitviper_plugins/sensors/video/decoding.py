@@ -5,27 +5,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import av
 import numpy as np
 from av.container import InputContainer
-from av.stream import Disposition
 
-from pitviper import MAX_PIXELS, Frame, PitviperError, check_size, thread_count
+from pitviper import Frame, PitviperError, VideoPictures, open_video, open_video_stream
 from pitviper.types import Array, Band
-from pitviper_plugins.sensors.video.pictures import Converter
 
-# No playlists, which name other files and hosts, and no `tty`, which plays text as video.
-_FILE_FORMATS = (
-    "mov,matroska,avi,mpegts,mpeg,mpegvideo,flv,asf,nut,ogg,mxf,dv,ivf,dhav,ser,gif,"
-    "h264,hevc,m4v,mjpeg,jpeg_pipe,yuv4mpegpipe"
-)
-_LIMIT = {"max_pixels": str(MAX_PIXELS)}
-# Cameras write tags in any encoding. From 19 on, PyAV tolerates that unasked.
-_LENIENT_METADATA: dict[str, Any] = (
-    {"metadata_errors": "replace"} if int(av.__version__.partition(".")[0]) < 19 else {}
-)
 _STREAM_OPTIONS = {
     "rtsp_flags": "prefer_tcp",
     "analyzeduration": "100000",
@@ -34,7 +22,6 @@ _STREAM_OPTIONS = {
 }
 _STREAM_ADVICE = "Check the address, the password, the network and the camera's power."
 _OPENING_SECONDS = 5
-_THREADED_PIXELS = 10**6
 _PREVIEWED_SECONDS = 120
 _PREVIEW_STRIDE = 10
 _CONTAINER_OVERHEAD = 128
@@ -43,43 +30,32 @@ _AUDIO_PADDING_SECONDS = 0.25
 
 
 def open_file(path: Path, deinterlace: bool = True) -> "Recording":
-    options = {"format_whitelist": _FILE_FORMATS, "protocol_whitelist": "file", **_LIMIT}
-    try:
-        container = av.open(f"file:{path}", options=options, **_LENIENT_METADATA)
-    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
-        raise PitviperError(f"{path}: {error.strerror}.") from error
-    except (av.FFmpegError, UnicodeError) as error:
-        raise PitviperError(
-            f"{path}: not a video, or one cut short before its index was written."
-        ) from error
-    return Recording(container, str(path), deinterlace, live=False)
+    return Recording(*open_video(path), str(path), deinterlace, live=False)
 
 
 def open_stream(url: str, timeout: float, deinterlace: bool = True) -> "Recording":
     try:
-        container = av.open(
-            url,
-            options=_STREAM_OPTIONS | _LIMIT,
-            timeout=(max(_OPENING_SECONDS, timeout), timeout),
-            **_LENIENT_METADATA,
-        )
+        opened = open_video_stream(url, _STREAM_OPTIONS, (max(_OPENING_SECONDS, timeout), timeout))
     except av.FFmpegError as error:
         # Not chained: the cause holds the URL with its password.
         raise PitviperError(f"{url}: {_cause(error)}. {_STREAM_ADVICE}") from None
-    return Recording(container, url, deinterlace, live=True)
+    return Recording(*opened, url, deinterlace, live=True)
 
 
 class Recording:
     """The main video track of an open file or stream."""
 
-    def __init__(self, container: InputContainer, name: str, deinterlace: bool, live: bool) -> None:
+    def __init__(
+        self,
+        container: InputContainer,
+        track: av.VideoStream,
+        name: str,
+        deinterlace: bool,
+        live: bool,
+    ) -> None:
         self._container, self._name, self._deinterlace = container, name, deinterlace
         self._live = live and not container.duration
-        try:
-            self._stream = self._main_track()
-        except PitviperError:
-            container.close()
-            raise
+        self._stream = track
         self._tick = float(self._stream.time_base or 0)
         self._period = 1 / float(self._stream.average_rate or self._stream.guessed_rate or 25)
         self._format = container.format.name.partition(",")[0]
@@ -104,7 +80,7 @@ class Recording:
 
     def frames(self, band: Band) -> Iterator[Frame | PitviperError]:
         """Times count from the first frame. A stretch of damage gives one error."""
-        convert = Converter(band, self._deinterlace)
+        convert = VideoPictures(band, self._deinterlace)
         index, time, origin, damaged = 0, -self._period, None, False
         for frame in self._decoded():
             # A stream is joined between key frames, which is no damage.
@@ -133,7 +109,7 @@ class Recording:
 
     def preview(self, band: Band, count: int) -> list[Frame]:
         """Key frames from the first minutes, and a few frames after each if they are rare."""
-        convert = Converter(band, self._deinterlace)
+        convert = VideoPictures(band, self._deinterlace)
         images: list[Array] = []
         span = min(self.duration, _PREVIEWED_SECONDS)
         stride = int(np.clip(span / self._period / count if span else np.inf, 1, _PREVIEW_STRIDE))
@@ -158,24 +134,6 @@ class Recording:
             if key := next((p for p in packets if p.is_keyframe), None):
                 wanted[targets.setdefault(key.pts, target)] += 1
         return wanted
-
-    def _main_track(self) -> av.VideoStream:
-        tracks = [
-            track
-            for track in self._container.streams.video
-            if track.codec_context and not track.disposition & Disposition.attached_pic
-        ]
-        if not tracks:
-            raise PitviperError(f"{self._name}: it holds no video that can be decoded.")
-        track = max(tracks, key=lambda t: t.codec_context.width * t.codec_context.height)
-        codec = track.codec_context
-        check_size(codec.width, codec.height, self._name)
-        codec.options = dict(_LIMIT)
-        # Threads hold frames back, and cost more than they save on small ones.
-        threaded = not self._live and codec.width * codec.height > _THREADED_PIXELS
-        codec.thread_count = min(thread_count(), 16) if threaded else 1
-        codec.thread_type = "AUTO"
-        return track
 
     def _decoded(self) -> Iterator[av.VideoFrame | None]:
         """The frames in order, with None wherever data was lost."""

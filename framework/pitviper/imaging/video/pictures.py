@@ -4,17 +4,17 @@ import numpy as np
 from av import VideoFrame
 from av.video.reformatter import VideoReformatter
 
+from pitviper.imaging.video.fields import one_field
 from pitviper.types import Array, Band
-from pitviper_plugins.sensors.video.fields import one_field
 
 _CHROMA_STEP = 8
 _COLOURLESS = 6  # the furthest that compression takes grey's chroma, in 8-bit levels
 
 
-class Converter:
-    """Keeps its scaler between frames, since making one costs more than using it."""
+class VideoPictures:
+    """Turns PyAV's frames into images. It keeps its scaler, which is dearer to make than to use."""
 
-    def __init__(self, band: Band, deinterlace: bool) -> None:
+    def __init__(self, band: Band, deinterlace: bool = True) -> None:
         self._band, self._deinterlace = band, deinterlace
         self._scaler = VideoReformatter()
 

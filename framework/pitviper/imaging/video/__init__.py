@@ -1,0 +1,1 @@
+"""Video, through PyAV: opening it, its pictures, and its frames by number."""
