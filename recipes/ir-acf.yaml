@@ -11,5 +11,5 @@ feature:
   normalisation: 0.015
   surround: 0.2
 classifier: boosted-cascade
-suppression: {overlap: 0.65, measure: smaller}
+nms: {overlap: 0.65, measure: smaller}
 training: {min_height: 40, jitter: 3, negative_overlap: 0.4}

@@ -4,6 +4,6 @@ candidate: csm
 feature: {use: sdh, pairs: 1000, bins: 20}
 classifier: {use: msrc, alpha: 1.5}
 # Template boxes of people who walk side by side overlap by half.
-suppression: {overlap: 0.7}
+nms: {overlap: 0.7}
 training: {positives: 50, negatives: 50, jitter: 3, mining_rounds: 0}
 model: sdh-msrc.pitviper

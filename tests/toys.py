@@ -5,7 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from pitviper import Adjustable, Candidate, Classifier, Feature, Field, Regions
+from pitviper import Adjustable, Candidate, Classifier, Feature, Field, Regions, Sink
 from pitviper.plugin import stored
 from pitviper.testing import scene
 
@@ -81,6 +81,19 @@ class Means(Classifier):
 
     def restore(self, state):
         self._means = stored(state, "means", np.float32, (2, None))
+
+
+def calling(function, is_slow=False):
+    """A sink that gives each result to a function."""
+
+    class Calling(Sink):
+        name = "calling"
+        slow = is_slow
+
+        def write(self, result):
+            function(result)
+
+    return Calling()
 
 
 def write_frames(folder, moments=range(scene.LENGTH)):

@@ -8,6 +8,7 @@ from .detection.detector import Detector as Detector
 from .detection.loading import load as load
 from .detections import Detections as Detections
 from .drawing import draw as draw
+from .drawing import write_image as write_image
 from .errors import PitviperError as PitviperError
 from .errors import redact as redact
 from .errors import suggest as suggest
@@ -21,6 +22,7 @@ from .imaging.limits import check_size as check_size
 from .imaging.reading import IMAGE_SUFFIXES as IMAGE_SUFFIXES
 from .imaging.reading import VIDEO_SUFFIXES as VIDEO_SUFFIXES
 from .imaging.reading import Page as Page
+from .imaging.reading import is_image as is_image
 from .imaging.reading import list_images as list_images
 from .imaging.reading import pages as pages
 from .imaging.reading import read_image as read_image
@@ -32,8 +34,11 @@ from .interfaces import Candidate as Candidate
 from .interfaces import Classifier as Classifier
 from .interfaces import Examples as Examples
 from .interfaces import Feature as Feature
+from .interfaces import Filter as Filter
 from .interfaces import Fuser as Fuser
+from .interfaces import Run as Run
 from .interfaces import Sensor as Sensor
+from .interfaces import Sink as Sink
 from .interfaces import Survivors as Survivors
 from .kernels import kernel as kernel
 from .pipeline import Pipeline as Pipeline
@@ -45,6 +50,7 @@ from .plugin import Source as Source
 from .plugin import State as State
 from .plugin import stored as stored
 from .regions import Regions as Regions
+from .result import Result as Result
 from .sample import Sample as Sample
 from .sample import recordings as recordings
 from .sample import spread as spread
@@ -54,8 +60,12 @@ from .scanning.views import FeatureView as FeatureView
 from .scores import logit as logit
 from .scores import most_uncertain as most_uncertain
 from .scores import sigmoid as sigmoid
-from .streams.loop import stream as stream
+from .streams.recordings import stream as stream
 from .training import train as train
+from .utils.files import atomic as atomic
+from .utils.files import protect_inputs as protect_inputs
+from .utils.files import safe_name as safe_name
+from .utils.files import spreadsheet_text as spreadsheet_text
 from .utils.parallel import thread_count as thread_count
 from .utils.progress import progress as progress
 from .utils.stopwatch import timed as timed

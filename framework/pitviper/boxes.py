@@ -59,6 +59,12 @@ def mirror(xyxy: Boxes, width: float) -> Boxes:
     return xyxy[:, [2, 1, 0, 3]] * (-1, 1, -1, 1) + (width, 0, width, 0)
 
 
+def transform(xyxy: Boxes, matrix: Array) -> Boxes:
+    """The boxes around these ones' corners, once a 3×3 affine matrix has moved them."""
+    corners = xyxy[:, [[0, 1], [2, 1], [2, 3], [0, 3]]] @ matrix[:2, :2].T + matrix[:2, 2]
+    return np.hstack([corners.min(axis=1), corners.max(axis=1)])
+
+
 def overlaps(first: Boxes, second: Boxes, measure: Measure = "union") -> Array:
     """(N, M) overlaps between 0 and 1; an empty box overlaps nothing."""
     return paired_overlaps(first[:, None], second[None], measure)
@@ -83,7 +89,7 @@ def best_overlap(first: Boxes, second: Boxes, measure: Measure = "union") -> Arr
 
 
 def suppress(xyxy: Boxes, scores: Array, overlap: float, measure: Measure = "union") -> Indices:
-    """Greedy non-maximum suppression: the indices of the boxes kept, best first."""
+    """Greedy non-maximum suppression (NMS): the indices of the boxes kept, best first."""
     waiting = np.argsort(-scores, kind="stable")
     kept: list[int] = []
     # Blocks bound the memory, and spare a NumPy call for each box.

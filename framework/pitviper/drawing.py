@@ -1,5 +1,7 @@
 """Pictures of frames and boxes."""
 
+from pathlib import Path
+
 import cv2
 import numpy as np
 
@@ -9,6 +11,7 @@ from pitviper.imaging import tone
 from pitviper.regions import Regions
 from pitviper.sample import spread
 from pitviper.types import Array
+from pitviper.utils.files import atomic
 
 _MAX_REGIONS = 300
 
@@ -44,3 +47,9 @@ def as_rgb(image: Array) -> Array:
         values = np.nan_to_num(image.astype(np.float32), posinf=0, neginf=0)
         image = np.rint(255 * (values - values.min()) / (np.ptp(values) or 1)).astype(np.uint8)
     return cv2.cvtColor(image, cv2.COLOR_GRAY2RGB)
+
+
+def write_image(path: Path, image: Array) -> None:
+    encoded = cv2.imencode(path.suffix, cv2.cvtColor(as_rgb(image), cv2.COLOR_RGB2BGR))[1]
+    with atomic(path) as partial:
+        partial.write_bytes(encoded.tobytes())

@@ -51,7 +51,6 @@ class Frame:
     """Judged for fusers only."""
     covered: Array | None = None
     """(H, W): the pixels that the camera saw, if registration has made up the others."""
-    registered: bool = False
 
     def __post_init__(self) -> None:
         shape = self.image.shape

@@ -20,7 +20,7 @@ hookimpl = pluggy.HookimplMarker(GROUP)
 
 @hookspec
 def pitviper_plugins() -> "Sequence[type[Plugin]] | None":
-    """Return subclasses of Candidate, Feature, Classifier, Sensor or Fuser."""
+    """Return subclasses of the kinds in `interfaces.py`."""
 
 
 @hookspec

@@ -1,16 +1,18 @@
-"""The five interfaces.
+"""The five interfaces of a detector, and the kinds of plugin around them.
 
-    Sensor -frames-> Candidate -regions-> Feature -features-> Classifier -scores-> detections
-                                 several detectors -> Fuser -> detections
+    Sensor -> Filter... -> Candidate -> Feature -> Classifier -> Fuser -> Sink...
 
 Each has one or two abstract methods. The others have defaults, and are there for speed or for
-plugins that need more. Unless a plugin is `sequential`, several threads call it at once.
+plugins that need more. Several threads call a plugin at once, except for a sink and a `sequential`
+candidate, of which each stream has its own.
 """
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from itertools import islice
-from typing import ClassVar, NamedTuple, Protocol, Self
+from pathlib import Path
+from typing import ClassVar, Literal, NamedTuple, Protocol, Self, TypeAlias
 
 import numpy as np
 
@@ -21,9 +23,10 @@ from pitviper.frame import Frame, Frames
 from pitviper.pipeline import Pipeline
 from pitviper.plugin import Pictures, Plugin
 from pitviper.regions import Regions
+from pitviper.result import Result
 from pitviper.sample import Sample
 from pitviper.scanning.views import FeatureView
-from pitviper.types import Array, Band, Boxes, Indices, Matrix, Scores
+from pitviper.types import BANDS, Array, Band, Boxes, Indices, Matrix, Scores
 
 
 class Sensor(Plugin):
@@ -72,6 +75,28 @@ class Sensor(Plugin):
         return [item for item in islice(self.frames(band), count) if isinstance(item, Frame)]
 
 
+Sensors: TypeAlias = Mapping[Band, Sensor]
+"""The cameras of one stream."""
+
+
+def label_of(sensors: Sensors) -> str:
+    return next(sensors[band].label for band in BANDS if band in sensors)
+
+
+class Filter(Plugin):
+    """Changes a frame before it is searched, in training as in detection. It learns nothing."""
+
+    kind = "filter"
+
+    @abstractmethod
+    def apply(self, frame: Frame) -> Array:
+        """The new image, of any depth and size."""
+
+    def matrix(self, width: int, height: int) -> Array:
+        """If it moves pixels: the 3×3 affine map of box coordinates, from a frame of this size."""
+        return np.eye(3)
+
+
 class Candidate(Plugin):
     """Says where people may be."""
 
@@ -79,7 +104,7 @@ class Candidate(Plugin):
     scored: ClassVar[bool] = False
     """Its regions come with scores (logits), so a recipe needs no feature or classifier."""
     sequential: ClassVar[bool] = False
-    """It remembers earlier frames, so it gets each recording in order, on one thread."""
+    """It remembers earlier frames, so each stream feeds a `clone` of it, one frame at a time."""
 
     @abstractmethod
     def propose(self, frame: Frame) -> Regions:
@@ -100,7 +125,7 @@ class Candidate(Plugin):
         return 0
 
     def start(self, preview: Sequence[Frame]) -> None:
-        """Forget the last recording. `preview` is empty for a live one."""
+        """Begin a stream. `preview` is empty for a live one."""
 
     def fit(self, samples: Sequence[Sample], band: Band, seed: int) -> None:
         """Learn from labelled frames. Called if the plugin overrides `state`."""
@@ -211,6 +236,68 @@ class Fuser(Plugin):
         return {}
 
 
+class Run(NamedTuple):
+    """What a sink is opened for."""
+
+    recordings: Sequence[Sensors] = ()
+    other_inputs: Sequence[Path] = ()
+    """The recipe and plugin files."""
+    live: bool = False
+    """It has no end, and adds to what earlier runs wrote."""
+    resume: bool = False
+    part: str = ""
+    """For a sink that needs pixels: a name for this recording, if there are several."""
+    stills: bool = False
+    """Each recording is one image, and no two have the same name."""
+
+    @property
+    def sources(self) -> list[str]:
+        return [label_of(sensors) for sensors in self.recordings]
+
+    def inputs(self) -> list[Path]:
+        """The files and folders that the user named."""
+        named = [Path(sensor.label) for sensors in self.recordings for sensor in sensors.values()]
+        return [*named, *self.other_inputs]
+
+    def files(self) -> Iterator[Path]:
+        """The resolved path of every file that the recordings read."""
+        for band, sensor in (item for sensors in self.recordings for item in sensors.items()):
+            source = Path(sensor.label)
+            names = sensor.by_file(band) if source.is_dir() else [""]
+            yield from ((source / name).resolve() for name in names)
+
+
+class Sink(Plugin):
+    """Takes results in order."""
+
+    kind = "sink"
+    needs: ClassVar[Literal["boxes", "pixels", "explanations"]] = "boxes"
+    """For more than boxes, it is opened for each recording, in the process that reads it."""
+    slow: ClassVar[bool] = False
+    """It is fed through a bounded queue. If that fills, a recording waits and a live run skips."""
+
+    @classmethod
+    def for_option(cls, option: str, path: Path | None) -> "Sink | None":
+        """The sink for `out`, `render` or `explain` of the command line, if it is of its sort."""
+        return None
+
+    def check(self, run: Run) -> None:
+        """Refuse the whole run before any of it is read or written."""
+
+    def open(self, run: Run) -> AbstractContextManager[object]:
+        """Hold what `write` needs. It is left with an exception if the run is cut short."""
+        return nullcontext()
+
+    @abstractmethod
+    def write(self, result: Result) -> None:
+        """Take the next result."""
+
+    def first_frame(self, source: str) -> int | None:
+        """Once it is open to resume: the frame to take up a source at. None if it cannot tell."""
+        return None
+
+
 KINDS: dict[str, type[Plugin]] = {
-    interface.kind: interface for interface in (Sensor, Candidate, Feature, Classifier, Fuser)
+    interface.kind: interface
+    for interface in (Sensor, Filter, Candidate, Feature, Classifier, Fuser, Sink)
 }

@@ -1,4 +1,4 @@
-"""What the five kinds of plugin have in common."""
+"""What all kinds of plugin have in common."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -70,6 +70,13 @@ class Plugin(Strict):
     """The bands that it can work on."""
     fine_tunes: ClassVar[bool] = False
     """Training may start from an earlier model's state, which is then restored beforehand."""
+    renamed: ClassVar[Mapping[str, str]] = {}
+    """Each parameter's name in an earlier release, and its name now."""
+
+    @classmethod
+    def migrate(cls, node: dict[str, Any], owner: dict[str, Any]) -> None:
+        """Bring its `node` of an older recipe or model up to date. `owner` holds the node."""
+        rename(node, cls.renamed)
 
     @classmethod
     def summary(cls) -> str:
@@ -91,6 +98,12 @@ class Plugin(Strict):
         """Another one with the same parameters, which has learned and seen nothing."""
         return self.model_construct(**dict(self))
 
+    def clone(self) -> Self:
+        """Another one with the same parameters and weights, which has seen nothing."""
+        fresh = self.untrained()
+        fresh.restore(self.state())
+        return fresh
+
     def parameters(self) -> dict[str, Any]:
         """Every parameter as plain data."""
         return self.model_dump(mode="json")
@@ -99,6 +112,14 @@ class Plugin(Strict):
         """The parameters that trained weights depend on."""
         fields = type(self).model_fields
         return {k: value for k, value in self.parameters().items() if not is_adjustable(fields[k])}
+
+
+def rename(node: dict[str, Any], names: Mapping[str, str]) -> None:
+    """An old key overrides the new one; a mapping does so key by key."""
+    for old in names.keys() & node.keys():
+        value, present = node.pop(old), node.get(names[old])
+        both = isinstance(value, dict) and isinstance(present, dict)
+        node[names[old]] = present | value if both else value
 
 
 def is_adjustable(field: FieldInfo) -> bool:

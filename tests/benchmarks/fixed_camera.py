@@ -4,7 +4,7 @@ from timing import DATA, report, side_by_side, yolo_frame
 
 import pitviper
 from pitviper.sample import recordings
-from pitviper.streams.loop import preview
+from pitviper.streams.samples import preview
 
 TARGETS = {"sdh-msrc": 1 / 20, "fixed-camera": 1 / 10}
 

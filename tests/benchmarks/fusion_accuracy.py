@@ -12,7 +12,7 @@ from pitviper.evaluation import score
 from pitviper.evaluation.degrade import degrade
 from pitviper.evaluation.evaluating import pooled
 from pitviper.evaluation.resampling import interval
-from pitviper.streams.loop import detect_samples
+from pitviper.streams.samples import detect_samples
 
 SETS = ("msrs/test", "llvip/test", "flir/test")
 RECIPES = ("thermal", "visible", "dual", "ir-acf", "acf", "late-fusion")

@@ -33,7 +33,7 @@ for line in sys.stdin:
 SAME_WINDOWS = {
     "candidate": {"use": "sliding-window", "min_height": 96, "max_height": 360, "per_octave": 8},
     "feature": {"use": "hog", "cell": 8, "span": 12, "window": [16, 8]},
-    "suppression": {"overlap": 0.3},
+    "nms": {"overlap": 0.3},
     "training": {"positives": 600, "negatives": 2000, "mining_rounds": 1, "min_height": 50},
 }
 

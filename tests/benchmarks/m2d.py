@@ -92,7 +92,7 @@ def targets():
     sets["pooled"] = [sample for samples in sets.values() for sample in samples]
     fusers = {seed: varied(RECIPE.fuser, seed=seed) for seed in range(10)} | {"paper": M2d()}
     found = detect(sets["pooled"], fusers)
-    late = {s: LATE.detect_frames(s.frames(BANDS), 0) for s in sets["pooled"]}
+    late = {s: LATE.detect(**s.frames(BANDS), min_score=0) for s in sets["pooled"]}
     for name, samples in sets.items():
         rates = [miss_rate(found[seed], samples) for seed in range(10)]
         peer, paper = miss_rate(late, samples), miss_rate(found["paper"], samples)

@@ -31,3 +31,16 @@ def test_round_trip_through_supervision(people):
 def test_supervision_boxes_without_confidence_are_certain():
     theirs = supervision.Detections(xyxy=np.array([[0, 0, 4, 9]]))
     assert Detections.from_supervision(theirs).confidence.tolist() == [1]
+
+
+def test_identities_and_columns_follow_their_boxes_and_survive_supervision():
+    xyxy = [[0, 0, 10, 20], [50, 0, 60, 20], [1, 0, 11, 20]]
+    data = {"celsius": np.array([31.0, 33, 35]), "zones": [["gate"], [], ["gate", "yard"]]}
+    people = Detections(xyxy, [0.5, 0.7, 0.9], tracker_id=[4, 5, 6], data=data).suppressed(0.5)
+    theirs = people.to_supervision()
+    for each in (people, theirs, Detections.from_supervision(theirs)):
+        assert each.tracker_id.tolist() == [6, 5]
+        assert each.data["celsius"].tolist() == [35, 33]
+        assert each.data["zones"] == [["gate", "yard"], []]
+    with pytest.raises(PitviperError, match="celsius has 3 entries for 1 boxes"):
+        Detections(xyxy[:1], [0.5], data=data)

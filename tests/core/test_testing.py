@@ -1,9 +1,11 @@
 """The conformance suite passes sound plugins, and says what is wrong with the others."""
 
+from contextlib import suppress
+
 import numpy as np
 import pytest
 
-from pitviper import Detections, Frame, Fuser, Regions, Sensor
+from pitviper import Detections, Filter, Frame, Fuser, Regions, Sensor, Sink
 from pitviper.testing import ConformanceError, check_plugin
 from tests import toys
 
@@ -77,6 +79,37 @@ class NeedsBoth(Fuser):
         return Detections()[: len([frames["thermal"], frames["visible"]])]
 
 
+class Mirror(Filter):
+    """Moves the pixels without saying so."""
+
+    name = "mirror"
+
+    def apply(self, frame):
+        return frame.image[::-1]
+
+
+class Blanking(Filter):
+    """Writes into the frame."""
+
+    name = "blanking"
+
+    def apply(self, frame):
+        frame.image[:4] = 0
+        return frame.image
+
+
+class Swallowing(Sink):
+    """Hides whatever ends the run."""
+
+    name = "swallowing"
+
+    def open(self, run):
+        return suppress(BaseException)
+
+    def write(self, result):
+        pass
+
+
 class Undescribed(toys.Pixels):
     """Has a bare parameter."""
 
@@ -108,6 +141,10 @@ class Undescribed(toys.Pixels):
         (Forgetful(), "saves_and_loads"),
         (Trusting(), "took 'means' with an extra dimension"),
         (Backwards(), "a person won only 0%"),
+        (Mirror(), "unlike the frame moved by `matrix`"),
+        (Blanking(), "read-only"),
+        (Swallowing(), "hid Ctrl-C"),
+        (toys.calling(lambda result: result.detections.xyxy[0]), "or have nobody.*IndexError"),
         (Widths(), "x1 < x2"),
         (OneBuffer(), "buffer is used again"),
         (NeedsBoth(), "Either camera may be away.*KeyError"),

@@ -9,7 +9,7 @@ import pytest
 from pitviper import boxes
 from pitviper.recipes import read_recipe
 from pitviper.recipes.registry import Registry
-from pitviper.streams.loop import detect_samples
+from pitviper.streams.samples import detect_samples
 from pitviper.training import Trainer
 from pitviper_plugins.sensors.simulated import Simulated
 from tests.plugins.candidates.test_onnx import export

@@ -8,7 +8,7 @@ import pytest
 import pitviper
 from pitviper import Sample, boxes
 from pitviper.evaluation import evaluate
-from pitviper.streams.loop import detect_samples
+from pitviper.streams.samples import detect_samples
 
 TARGETS = {"sdh-msrc": (157, 8), "fixed-camera": (163, 1)}
 BASELINES = ["inertia-msrc", "lbp-msrc", "hog-msrc", "sdh-src", "sdh-svm", "hog-svm"]

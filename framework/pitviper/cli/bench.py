@@ -20,13 +20,19 @@ def command(
 ) -> None:
     """Time a detector, without decoding or start-up."""
     import json
+    from itertools import islice
 
-    from pitviper.streams.bench import time_recording
+    from pitviper.streams.bench import time_session
+    from pitviper.streams.loop import raising
+    from pitviper.streams.recordings import pairing_of, read, session_on
+    from pitviper.utils.progress import progress
 
     given = options.recordings([source] if source else None, visible, plugins)
-    sensors = given[0] if given else {}
-    detector = options.load_detector(recipe, model, list(sensors), overrides, plugins, min_height)
-    timing = time_recording(detector, sensors or detector.recipe.sensors, frames, min_score)
+    named = given[0] if given else {}
+    detector = options.load_detector(recipe, model, list(named), overrides, plugins, min_height)
+    session = session_on(detector, sensors := named or detector.recipe.sensors)
+    entries = progress(islice(raising(read(sensors, pairing_of(detector))), frames), "Timing")
+    timing = time_session(session, (e.frames for e in entries), min_score, at_least=min(frames, 10))
     if as_json:
         print(json.dumps({"recipe": detector.recipe.name, **timing._asdict()}))
         return

@@ -42,5 +42,6 @@ def command(
     recordings = options.recordings(thermal, visible, plugins)
     bands = list(recordings[0]) if recordings else []
     reference, changes = options.choose(recipe, model, bands, overrides, plugins, min_height)
-    batch = Batch(reference, changes, plugins or [], min_score, render, explain)
-    raise typer.Exit(batch.run(recordings, out, resume, Workers(jobs, cluster)))
+    sinks = options.sinks(plugins, out, render=render, explain=explain)
+    batch = Batch(reference, changes, plugins or [], min_score)
+    raise typer.Exit(batch.run(recordings, sinks, resume, Workers(jobs, cluster)))

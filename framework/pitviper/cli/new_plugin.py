@@ -5,7 +5,9 @@ import typer
 
 
 def command(
-    kind: Annotated[str, typer.Argument(help="candidate, feature, classifier, sensor or fuser.")],
+    kind: Annotated[
+        str, typer.Argument(help="candidate, feature, classifier, sensor, fuser, filter or sink.")
+    ],
     name: Annotated[str, typer.Argument(help="What recipes will call it, such as my-edges.")],
     out: Annotated[
         Path | None, typer.Option("--out", "-o", help="A new folder; by default pitviper-NAME.")

@@ -11,7 +11,7 @@ from pitviper.utils.parallel import limit_threads
 
 if TYPE_CHECKING:
     from pitviper.detection.detector import Detector
-    from pitviper.interfaces import Sensor
+    from pitviper.interfaces import Sensor, Sink
     from pitviper.types import Band
 
 
@@ -110,7 +110,6 @@ def recordings(
 ) -> list[dict["Band", "Sensor"]]:
     """The sensors of each recording named on the command line."""
     from pitviper.recipes.registry import with_extras
-    from pitviper.streams.loop import sensor_for
 
     given: dict[Band, list[str] | None] = {"thermal": thermal, "visible": visible}
     sources = {band: names for band, names in given.items() if names}
@@ -118,6 +117,15 @@ def recordings(
         raise PitviperError("Give one --visible for each thermal source, in the same order.")
     registry = with_extras(plugins)
     return [
-        {band: sensor_for(name, registry) for band, name in zip(sources, names, strict=True)}
+        {band: registry.sensor_for(name) for band, name in zip(sources, names, strict=True)}
         for names in zip(*sources.values(), strict=True)
     ]
+
+
+def sinks(plugins: list[Path] | None, out: Path | None, **others: Path | None) -> list["Sink"]:
+    """One for `--out`, or else for standard output, and one for each other option given."""
+    from pitviper.recipes.registry import with_extras
+
+    targets = {"out": out} | {option: path for option, path in others.items() if path}
+    registry = with_extras(plugins)
+    return [registry.sink_for(option, path) for option, path in targets.items()]

@@ -20,11 +20,11 @@ def command(
     import inspect
     import json
 
-    from pitviper.cli.tables import print_table
     from pitviper.errors import PitviperError, suggest
     from pitviper.recipes import reference
     from pitviper.recipes.registry import with_extras
     from pitviper.recipes.schema import recipe_schema
+    from pitviper.utils.tables import table
 
     registry = with_extras(plugins)
     for problem in (*registry.failures, *registry.clashes()):
@@ -37,7 +37,7 @@ def command(
         rows = [
             (o.plugin.kind, o.plugin.name, o.package, o.plugin.summary()) for o in registry.offers
         ]
-        print_table(("Kind", "Name", "Package", "Summary"), rows)
+        print(table(("Kind", "Name", "Package", "Summary"), rows))
     else:
         offers = [offer for offer in registry.offers if offer.plugin.name == name]
         if not offers:
@@ -49,5 +49,5 @@ def command(
             print(inspect.cleandoc(plugin.__doc__ or ""), end="\n\n")
             if plugin.model_fields:
                 header = ("Parameter", "Values", "Default", "Meaning")
-                print_table(header, reference.parameters(plugin))
+                print(table(header, reference.parameters(plugin)))
                 print()

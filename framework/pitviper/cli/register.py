@@ -49,11 +49,11 @@ def command(
     import numpy as np
 
     from pitviper.detection.fused import FusedDetector
+    from pitviper.drawing import write_image
     from pitviper.multiband.registration import warp
     from pitviper.multiband.registration.calibrations import read_lens
     from pitviper.recipes import FusedRecipe, read_recipe
     from pitviper.recipes.registry import with_extras
-    from pitviper.streams.outputs.pictures import write_image
     from pitviper.training.registration import Survey, write_recipe
     from pitviper.types import BANDS
     from pitviper.utils.files import check_writable, protect_inputs
@@ -79,8 +79,9 @@ def command(
     files = zip(BANDS, (thermal_lens, visible_lens), strict=True)
     survey = Survey(detector, sensors, {band: read_lens(file) for band, file in files if file})
     if show:
-        aligned = detector.align(next(survey.pairs(1)))
-        write_image(picture, warp.overlay(aligned["thermal"], aligned["visible"]))
+        shown = next(survey.pairs(1))
+        registered = detector.registration.apply(shown["visible"], shown["thermal"].size)
+        write_image(picture, warp.overlay(shown["thermal"], registered))
         log.info(f"Wrote {picture}. Its red thermal outlines should lie on the visible picture's.")
         return
     found, fit, shown = survey.by_points(points) if points else survey.by_people(frames)

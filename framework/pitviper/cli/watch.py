@@ -42,7 +42,6 @@ def command(
     threads: options.Threads = None,
 ) -> None:
     """Find people in live cameras, until Ctrl-C."""
-    from pitviper.streams.live.log import appending
     from pitviper.streams.live.watch import Watch
     from pitviper.web.live import serving
 
@@ -56,8 +55,8 @@ def command(
             f"{detector.recipe.name} has no `sensors:`. Give --thermal or --visible; "
             "`--thermal simulated:` needs no camera."
         )
+    watch = Watch(detector, sensors, options.sinks(plugins, out), min_score)
     with ExitStack() as stack:
-        watch = Watch(detector, sensors, stack.enter_context(appending(out)), min_score)
         stack.enter_context(_until_interrupted())
         if view:
             log.info(f"The live page is at {stack.enter_context(serving(watch, port))}")

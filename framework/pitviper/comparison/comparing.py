@@ -173,7 +173,7 @@ def _shortfalls(
     notes = []
     for entry, recipe in checked.items():
         settings = _members(recipe)[0].training
-        most = people * (1 + settings.mirror) * (1 + settings.jitter)
+        most = people * (1 + settings.flip) * (1 + settings.jitter)
         if entry.samples and entry.samples > people:
             notes.append(
                 f"At samples={entry.samples} there are only {people} people: mirrored and shifted "

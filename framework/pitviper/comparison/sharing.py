@@ -3,7 +3,8 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 
-from pitviper.detection.single import SingleDetector, scan, view_for
+from pitviper.detection.single import SingleDetector
+from pitviper.detection.stages import judge, view_for
 from pitviper.detections import Detections
 from pitviper.plugin import Plugin
 from pitviper.regions import Regions
@@ -35,7 +36,8 @@ class Branches:
             [
                 (same[0].stages[depth], Branches(same, depth + 1))
                 for same in grouped(
-                    group, lambda p: fingerprint(p.stages[depth].classifier)
+                    group,
+                    lambda p: (p.stages[depth].rescore, fingerprint(p.stages[depth].classifier)),
                 ).values()
             ]
             for group in by_feature.values()
@@ -48,7 +50,7 @@ class Branches:
             view = view_for(classifiers[0][0], regions)
             if len(classifiers) > 1 and type(view) is FeatureView:  # the others share by design
                 view = _Remembering(view)
-            survivors = [scan(stage.classifier, view)[1] for stage, _ in classifiers]
+            survivors = [judge(stage, view) for stage, _ in classifiers]
             for (_, branches), passed in zip(classifiers, survivors, strict=True):
                 yield from branches.detect(passed)
 

@@ -6,10 +6,11 @@ from typing import NamedTuple, TextIO
 
 from pitviper.comparison.outcome import Comparison, Row
 from pitviper.evaluation import Evaluation
-from pitviper.evaluation.tables import COLUMNS, aligned, keys_for, rules, shown, shown_interval
+from pitviper.evaluation.tables import COLUMNS, keys_for, rules, shown, shown_interval
 from pitviper.recipes import SingleRecipe
 from pitviper.utils.files import spreadsheet_text
 from pitviper.utils.grouping import grouped
+from pitviper.utils.tables import table
 
 _COUNTS = ("people", "found", "false_alarms", "sensitivity", "ppv")
 
@@ -23,7 +24,7 @@ class Table(NamedTuple):
     """How many columns at the left hold names."""
 
     def text(self) -> str:
-        return f"{self.title}\n{aligned([self.header, *self.rows], self.names)}"
+        return f"{self.title}\n{table(self.header, self.rows, self.names)}"
 
 
 def overview(comparison: Comparison) -> Table:

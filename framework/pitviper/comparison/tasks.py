@@ -3,8 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from statistics import median
-from time import perf_counter, process_time
 from typing import NamedTuple
 
 import numpy as np
@@ -17,11 +15,11 @@ from pitviper.detection.loading import build
 from pitviper.detection.single import SingleDetector
 from pitviper.detections import Detections
 from pitviper.errors import PitviperError
-from pitviper.frame import Frames
 from pitviper.recipes.registry import Extra, with_extras
 from pitviper.regions import Regions
 from pitviper.sample import Sample, recordings, spread
-from pitviper.streams.loop import detect_samples, preview, sweep
+from pitviper.streams.bench import time_session
+from pitviper.streams.samples import detect_samples, preview, sweep
 from pitviper.training import Trainer
 from pitviper.utils.grouping import grouped
 from pitviper.utils.progress import progress
@@ -30,6 +28,7 @@ MAX_PROPOSALS = 2000
 """A candidate with more in a frame scans everything, and is not scored alone."""
 _TIMED_FRAMES = 30
 _TIMED_SECONDS = 2
+_Visited = tuple[dict[SingleDetector, Detections], Detections | None]
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ def work(task: Task) -> list[Run]:
         except PitviperError as error:
             raise PitviperError(f"{entry.name}: {error}") from error
     del trainer  # it holds every training example
-    pipelines = [detector for detector in detectors if isinstance(detector, SingleDetector)]
+    pipelines = [d for d in detectors if isinstance(d, SingleDetector) and not d.recipe.filters]
     found: dict[Detector, list[Detections]] = {}
     proposed: dict[Detector, list[Detections] | None] = {}
     for group in grouped(pipelines, lambda p: (p.band, fingerprint(p.candidate))).values():
@@ -82,15 +81,13 @@ def _together(
     """Each pipeline's detections, and the proposals of the candidate that they share."""
     first, branches = pipelines[0], Branches(pipelines)
 
-    def visit(
-        _: Sample, frames: Frames
-    ) -> tuple[dict[SingleDetector, Detections], Detections | None]:
-        if first.band not in frames:
-            return dict.fromkeys(pipelines, Detections()), Detections()
-        regions = first.propose(frames[first.band])
+    def visit(_: Sample, regions: Regions) -> _Visited:
         return dict(branches.detect(regions)), _as_detections(regions)
 
-    visited = dict(progress(sweep(first, samples, visit), "Detecting", len(samples)))
+    nobody: _Visited = dict.fromkeys(pipelines, Detections()), Detections()
+    seen = [sample for sample in samples if first.band in sample.images]
+    visited = dict.fromkeys(samples, nobody)
+    visited.update(progress(sweep(first, seen, visit), "Detecting", len(seen)))
     proposals = [regions for s in samples if (regions := visited[s][1]) is not None]
     return (
         {pipeline: [visited[sample][0][pipeline] for sample in samples] for pipeline in pipelines},
@@ -108,15 +105,7 @@ def _as_detections(regions: Regions) -> Detections | None:
 def _speed(detector: Detector, samples: Sequence[Sample]) -> float:
     """Median milliseconds a frame for the detector alone, sharing nothing, without decoding."""
     run = max(recordings(samples), key=len) if detector.sequential else samples
-    detector.start(partial(preview, run))
-    times: list[float] = []
-    for sample in run[:_TIMED_FRAMES] if detector.sequential else spread(run, _TIMED_FRAMES):
-        frames = sample.frames(detector.bands)
-        wall, cpu = perf_counter(), process_time()
-        detector.detect_frames(frames, None)
-        wall, cpu = perf_counter() - wall, process_time() - cpu
-        # Other processes inflate the one, and other threads the other. A coarse clock gives 0.
-        times.append(min(wall, cpu or wall))
-        if len(times) >= 5 and sum(times) > _TIMED_SECONDS:
-            break
-    return 1000 * median(times)
+    chosen = run[:_TIMED_FRAMES] if detector.sequential else spread(run, _TIMED_FRAMES)
+    frame_sets = (sample.frames(detector.bands) for sample in chosen)
+    session = detector.session(partial(preview, run))
+    return time_session(session, frame_sets, seconds=_TIMED_SECONDS).ms_per_frame

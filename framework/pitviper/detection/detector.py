@@ -20,11 +20,37 @@ Preview: TypeAlias = Callable[[Band, int], Sequence[Frame]]
 """Gives up to so many frames of a band, to show what a recording looks like."""
 
 
+def no_preview(band: Band, count: int) -> Sequence[Frame]:
+    return ()
+
+
+class Session(ABC):
+    """A detector at work on one stream, with all that it remembers of it."""
+
+    sequential: bool
+    """Whether `detect` too needs the frames in order, one call at a time."""
+
+    def update(self, frames: Frames) -> Frames:
+        """Note the next frame set. Call it in order, and give what it returns to `detect`."""
+        return frames
+
+    @abstractmethod
+    def detect(
+        self, frames: Frames, min_score: float | None, pictures: dict[str, Array] | None = None
+    ) -> tuple[Frames, Detections]:
+        """The frames in the pixels that the boxes are in, and the people.
+
+        With no `min_score`, the recipe's applies. What each stage saw is added to `pictures`.
+        """
+
+
 class Detector(ABC):
-    """Finds people. Unless it is `sequential`, several threads may call it at once."""
+    """A recipe with its weights. Any number of streams share one, each in a `session`."""
 
     recipe: Recipe
     trained_on: Sequence[model_file.TrainingSet] = ()
+    _session: Session | None = None
+    """The stream of the images given to `detect`. No other stream, and no copy, sees it."""
 
     @property
     @abstractmethod
@@ -34,32 +60,19 @@ class Detector(ABC):
     @property
     @abstractmethod
     def sequential(self) -> bool:
-        """Whether it remembers earlier frames, and so needs a recording's frames in order."""
+        """Whether its sessions remember earlier frames, and so need them in order."""
 
     @abstractmethod
-    def start(self, preview: Preview = lambda band, count: ()) -> None:
-        """Begin another recording."""
-
-    @abstractmethod
-    def detect_frames(
-        self, frames: Frames, min_score: float | None, pictures: dict[str, Array] | None = None
-    ) -> Detections:
-        """The people at one moment. With no `min_score`, the recipe's applies.
-
-        What each stage saw is added to `pictures`, if given.
-        """
+    def session(self, preview: Preview = no_preview) -> Session:
+        """Begin a stream."""
 
     @abstractmethod
     def arrays(self) -> dict[str, Array]:
         """All that it has learned, for the model file."""
 
-    def update_health(self, frames: Frames) -> Frames:
-        """Note a recording's next moment. Call it in order; then detect on any thread."""
-        return frames
-
-    def align(self, frames: Frames) -> Frames:
-        """The frames in the pixels that the boxes are in."""
-        return frames
+    def start(self, preview: Preview = no_preview) -> None:
+        """Make `detect` begin another recording."""
+        self._session = self.session(preview)
 
     def threshold(self, min_score: float | None = None) -> float:
         """`min_score`, or else the recipe's."""
@@ -84,7 +97,8 @@ class Detector(ABC):
             given[self.bands[0]] = image
         frames = {band: _frame(item, band) for band, item in given.items() if item is not None}
         self.check_bands(list(frames))
-        return self.detect_frames(frames, min_score)
+        session = self._session = self._session or self.session()
+        return session.detect(session.update(frames), min_score)[1]
 
     def check_bands(self, given: Sequence[Band]) -> None:
         """Refuse input that would be left unread."""
@@ -114,8 +128,8 @@ def _frame(image: Image, band: Band) -> Frame:
 
 
 def portable(recipe: dict[str, Any]) -> dict[str, Any]:
-    """Without its cameras, whose addresses may hold passwords, and its earlier model."""
-    kept = {key: value for key, value in recipe.items() if key not in ("sensors", "model")}
+    """Without its sensors and sinks, whose addresses may hold passwords, and its earlier model."""
+    kept = {key: value for key, value in recipe.items() if key not in ("sensors", "sinks", "model")}
     if "detectors" in kept:
         kept["detectors"] = {name: portable(data) for name, data in kept["detectors"].items()}
     return kept

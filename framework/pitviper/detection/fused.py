@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
-from pitviper.detection.detector import Detector, Preview
+from pitviper.detection.detector import Detector, Preview, Session, no_preview
+from pitviper.detection.filtering import filtered, unfiltered
 from pitviper.detection.single import SingleDetector
 from pitviper.detections import Detections
-from pitviper.frame import Frames
+from pitviper.drawing import draw
+from pitviper.frame import Frame, Frames
 from pitviper.multiband.health import MISSING, Monitor, working
 from pitviper.multiband.registration.calibrations import resolve
 from pitviper.multiband.registration.settings import Size
@@ -17,22 +20,21 @@ from pitviper.utils.stopwatch import timed
 
 
 class FusedDetector(Detector):
-    """Judges and registers the bands, and hands them to the fuser. Boxes are in thermal pixels."""
+    """Boxes are in thermal pixels."""
 
     recipe: FusedRecipe
 
     def __init__(self, recipe: FusedRecipe, detectors: Mapping[str, SingleDetector]) -> None:
         files = " and ".join(map(str, recipe.registration.calibration))
+        members = {name: member.recipe for name, member in detectors.items()}
         # A model saves this recipe, and so holds the calibration's numbers instead of its path.
-        self.recipe = replace(recipe, registration=resolve(recipe.registration))
+        self.recipe = replace(recipe, registration=resolve(recipe.registration), detectors=members)
         self.registration = Registration(
             self.recipe.registration, files or f"The registration of {recipe.name}"
         )
         self.detectors = detectors
         self.fuser = recipe.fuser
         self.trained_on = [used for member in detectors.values() for used in member.trained_on]
-        self._monitor = Monitor()
-        self._thermal_size: Size | None = None
 
     @property
     def bands(self) -> tuple[Band, ...]:
@@ -40,49 +42,10 @@ class FusedDetector(Detector):
 
     @property
     def sequential(self) -> bool:
-        return any(d.sequential for d in self.detectors.values())
+        return any(member.sequential for member in self.detectors.values())
 
-    def start(self, preview: Preview = lambda band, count: ()) -> None:
-        self._monitor = Monitor()
-        self._thermal_size = None
-        for frame in preview("thermal", 1) if len(self.bands) > 1 else ():
-            # Unregistered stills are each their own pair, of whatever size.
-            if frame.time is not None or not self.registration.is_identity:
-                self._thermal_size = frame.size
-        for detector in self.detectors.values():
-            detector.start(
-                lambda band, count: [self._aligned({band: f})[band] for f in preview(band, count)]
-            )
-
-    def update_health(self, frames: Frames) -> Frames:
-        if any(frame.health.clarity or frame.health.state != "ok" for frame in frames.values()):
-            return frames
-        with timed("health"):
-            return self._monitor.update_health(frames)
-
-    def align(self, frames: Frames) -> Frames:
-        frames = self.update_health(frames)
-        with timed("registration"):
-            return self._aligned(frames)
-
-    def detect_frames(
-        self, frames: Frames, min_score: float | None, pictures: dict[str, Array] | None = None
-    ) -> Detections:
-        moment = self.align(frames)
-        given = working(moment)
-        detectors = self.detectors
-        if pictures is not None:
-            detectors = self._explain(moment, given, pictures)
-        with timed("fuser"):
-            people = self.fuser.fuse(detectors, given) if given else Detections()
-        if min_score is None:
-            # A weak band that is left alone would seldom reach a threshold set for both.
-            own = [d.threshold() for d in self.detectors.values() if [d.band] == list(given)]
-            min_score = min(self.threshold(), max(own, default=1))
-        return replace(
-            people.above(min_score),
-            bands={b: moment[b].health.state if b in moment else MISSING for b in self.bands},
-        )
+    def session(self, preview: Preview = no_preview) -> Session:
+        return _FusedSession(self, preview)
 
     def arrays(self) -> dict[str, Array]:
         return {
@@ -91,29 +54,74 @@ class FusedDetector(Detector):
             for key, array in detector.arrays().items()
         }
 
-    def _aligned(self, frames: Frames) -> Frames:
-        if "visible" not in frames or frames["visible"].registered:
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FusedDetector, (replace(self.recipe, detectors={}), self.detectors)
+
+
+class _FusedSession(Session):
+    """Judges, registers and filters the bands, and hands them to the fuser."""
+
+    def __init__(self, detector: FusedDetector, preview: Preview) -> None:
+        self._detector, self.sequential = detector, detector.sequential
+        self._monitor = Monitor()
+        self._thermal_size: Size | None = None
+        for frame in preview("thermal", 1) if len(detector.bands) > 1 else ():
+            # Unregistered stills are each their own pair, of whatever size.
+            if frame.time is not None or not detector.registration.is_identity:
+                self._thermal_size = frame.size
+
+        def prepared(band: Band, count: int) -> list[Frame]:
+            frames = (self._registered({band: frame})[band] for frame in preview(band, count))
+            return [filtered(detector.recipe.filters, frame)[0] for frame in frames]
+
+        self._pipelines = {n: d.session(prepared).pipeline for n, d in detector.detectors.items()}
+
+    def update(self, frames: Frames) -> Frames:
+        with timed("health"):
+            return self._monitor.update_health(frames)
+
+    def detect(
+        self, frames: Frames, min_score: float | None, pictures: dict[str, Array] | None = None
+    ) -> tuple[Frames, Detections]:
+        detector, pipelines = self._detector, self._pipelines
+        with timed("registration"):
+            frames = self._registered(frames)
+        given, matrix, people = {}, None, Detections()
+        for band, frame in working(frames).items():
+            given[band], matrix = filtered(detector.recipe.filters, frame)
+        if given:
+            if pictures is not None:
+                pipelines = self._explain(frames, given, pictures)
+            with timed("fuser"):
+                people = unfiltered(detector.fuser.fuse(pipelines, given), matrix, frame)
+        if min_score is None:
+            # A weak band that is left alone would seldom reach a threshold set for both.
+            own = [d.threshold() for d in pipelines.values() if [d.band] == list(given)]
+            min_score = min(detector.threshold(), max(own, default=1))
+        states = {b: frames[b].health.state if b in frames else MISSING for b in detector.bands}
+        return frames, replace(people.above(min_score), bands=states)
+
+    def _registered(self, frames: Frames) -> Frames:
+        if "visible" not in frames:
             return frames
-        thermal = frames.get("thermal")
-        size = thermal.size if thermal else self._thermal_size
-        return {**frames, "visible": self.registration.apply(frames["visible"], size)}
+        size = frames["thermal"].size if "thermal" in frames else self._thermal_size
+        return {**frames, "visible": self._detector.registration.apply(frames["visible"], size)}
 
     def _explain(
-        self, moment: Frames, given: Frames, pictures: dict[str, Array]
-    ) -> Mapping[str, SingleDetector]:
+        self, frames: Frames, given: Frames, pictures: dict[str, Array]
+    ) -> dict[str, SingleDetector]:
         """Add what each detector sees, and give the detectors for the fuser to use."""
-        if len(moment) > 1:
-            pictures["registration"] = overlay(moment["thermal"], moment["visible"])
-        watched: dict[str, SingleDetector] = {
-            name: _Watched(detector, name, pictures) for name, detector in self.detectors.items()
-        }
-        # One that remembers frames must see this one only once, when the fuser runs it.
-        for name, detector in watched.items():
-            if not detector.sequential:
-                detector.detect_frames(moment, None)
-                watched[name] = self.detectors[name]
-        pictures |= self.fuser.explain(self.detectors, given) if given else {}
-        return watched
+        if len(frames) > 1:
+            pictures["registration"] = overlay(frames["thermal"], frames["visible"])
+        pipelines = dict(self._pipelines)
+        for name, pipeline in self._pipelines.items():
+            watched = _Watched(pipeline, name, pictures)
+            if pipeline.sequential:  # it must see this frame only once, when the fuser runs it
+                pipelines[name] = watched
+            elif frame := frames.get(pipeline.band):
+                watched.run(filtered(self._detector.recipe.filters, frame)[0])
+        pictures |= self._detector.fuser.explain(self._pipelines, given)
+        return pipelines
 
 
 class _Watched(SingleDetector):
@@ -123,14 +131,9 @@ class _Watched(SingleDetector):
         super().__init__(detector.recipe, detector.calibration)
         self._name, self._pictures = name, pictures
 
-    def detect_frames(
-        self, frames: Frames, min_score: float | None, pictures: dict[str, Array] | None = None
-    ) -> Detections:
-        from pitviper.drawing import draw
-
+    def run(self, frame: Frame, min_score: float = 0, **options: Any) -> Detections:
         own: dict[str, Array] = {}
-        people = super().detect_frames(frames, min_score, own)
-        if self.band in frames:
-            own["detections"] = draw(frames[self.band], people.above(self.threshold()))
+        people = super().run(frame, min_score, **options, pictures=own)
+        own["detections"] = draw(frame, people.above(self.threshold()))
         self._pictures |= {f"{self._name}-{name}": picture for name, picture in own.items()}
         return people

@@ -76,9 +76,7 @@ def _pipeline(recipe: SingleRecipe, member: str | None = None) -> SingleDetector
                 f"{title} does not fit the weights in {weights.path}: {stage.feature.name} gives "
                 f"rows of another length than {stage.classifier.name} was trained on."
             )
-    pipeline = SingleDetector(recipe, weights.calibration(recipe))
-    pipeline.trained_on = weights.trained_on
-    return pipeline
+    return SingleDetector(recipe, weights.calibration(recipe), weights.trained_on)
 
 
 def _rows_fit(stage: Stage, band: Band) -> bool:

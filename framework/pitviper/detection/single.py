@@ -1,25 +1,25 @@
 """A detector for one band: a candidate, then stages of a feature and a classifier."""
 
-from collections.abc import Mapping
-from dataclasses import astuple, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from pitviper import boxes
-from pitviper.detection.detector import Detector, Preview
+from pitviper.detection.detector import Detector, Preview, Session, no_preview
+from pitviper.detection.filtering import filtered, unfiltered
+from pitviper.detection.stages import judge, view_for
 from pitviper.detections import Detections
+from pitviper.drawing import draw_regions
 from pitviper.frame import Frame, Frames
-from pitviper.interfaces import Classifier
-from pitviper.plugin import Plugin
-from pitviper.recipes import SingleRecipe, Stage
+from pitviper.plugin import Plugin, State
+from pitviper.recipes import SingleRecipe
+from pitviper.recipes.model_file import TrainingSet
 from pitviper.regions import Regions
-from pitviper.scanning.views import FeatureView
 from pitviper.scores import sigmoid
 from pitviper.types import Array, Band, Boxes, Indices, Scores
 from pitviper.utils.stopwatch import timed
-
-MAX_SURVIVORS = 20_000
-"""A stage hands on at most this many regions for each megapixel: the best."""
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,13 @@ class SingleDetector(Detector):
 
     recipe: SingleRecipe
 
-    def __init__(self, recipe: SingleRecipe, calibration: Calibration | None = None) -> None:
-        self.recipe = recipe
+    def __init__(
+        self,
+        recipe: SingleRecipe,
+        calibration: Calibration | None = None,
+        trained_on: Sequence[TrainingSet] = (),
+    ) -> None:
+        self.recipe, self.trained_on = recipe, trained_on
         self.band = recipe.settings.band
         self.candidate = recipe.candidate
         self.stages = recipe.stages
@@ -58,34 +63,38 @@ class SingleDetector(Detector):
 
     @property
     def plugins(self) -> list[Plugin]:
-        return list(self.recipe.plugins.values())
+        return [*self.recipe.filters, *self.recipe.plugins.values()]
 
-    def start(self, preview: Preview = lambda band, count: ()) -> None:
-        wanted = self.candidate.preview_frames
-        self.candidate.start(preview(self.band, wanted) if wanted else ())
+    def session(self, preview: Preview = no_preview) -> "SingleSession":
+        return SingleSession(self, preview)
 
-    def detect_frames(
-        self, frames: Frames, min_score: float | None, pictures: dict[str, Array] | None = None
-    ) -> Detections:
+    def detect_frames(self, frames: Frames, min_score: float | None) -> Detections:
         if self.band not in frames:
             return Detections()
-        regions = self.propose(frames[self.band])
-        if pictures is not None:
-            from pitviper.drawing import draw_regions
-
-            pictures["candidates"] = draw_regions(regions)
-            _collect(pictures, self.candidate.name, self.candidate.explain(regions))
-        return self.finish(self.classify(regions, pictures), self.threshold(min_score))
+        return self.run(frames[self.band], self.threshold(min_score))
 
     def run(
-        self, frame: Frame, min_score: float = 0, *, near: Boxes | None = None, quick: bool = False
+        self,
+        frame: Frame,
+        min_score: float = 0,
+        *,
+        near: Boxes | None = None,
+        quick: bool = False,
+        pictures: dict[str, Array] | None = None,
     ) -> Detections:
-        quick = quick and self.candidate.scored
-        if near is None and not quick:
-            return self.detect_frames({self.band: frame}, min_score)
-        with timed("candidate"):
-            regions = self.propose(frame) if near is None else self.candidate.near(frame, near)
-        return self.finish(regions if quick else self.classify(regions), min_score)
+        searched, matrix = filtered(self.recipe.filters, frame)
+        if near is None:
+            regions = self.propose(searched)
+        else:
+            with timed("candidate"):
+                near = near if matrix is None else boxes.transform(near, matrix)
+                regions = self.candidate.near(searched, near)
+        if pictures is not None:
+            pictures["candidates"] = draw_regions(regions)
+            _collect(pictures, self.candidate.name, self.candidate.explain(regions))
+        if not (quick and self.candidate.scored):
+            regions = self.classify(regions, pictures)
+        return unfiltered(self.finish(regions, min_score), matrix, frame)
 
     def propose(self, frame: Frame) -> Regions:
         with timed("tone"):
@@ -100,7 +109,7 @@ class SingleDetector(Detector):
             if pictures is not None:
                 _collect(pictures, stage.feature.name, stage.feature.explain(view.regions))
                 _collect(pictures, stage.classifier.name, stage.classifier.explain(view))
-            regions = scan(stage.classifier, view)[1]
+            regions = judge(stage, view)
         return regions
 
     def finish(self, regions: Regions, min_score: float = 0) -> Detections:
@@ -115,9 +124,9 @@ class SingleDetector(Detector):
             return Detections(xyxy, probabilities[kept])[boxes.sizes(xyxy).min(axis=1) > 0]
 
     def suppress(self, regions: Regions) -> Indices:
-        """Which scored regions the recipe's suppression keeps, best first."""
+        """Which scored regions the recipe's NMS keeps, best first."""
         assert regions.scores is not None
-        rule = self.recipe.suppression
+        rule = self.recipe.nms
         return boxes.suppress(regions.xyxy, regions.scores, rule.overlap, rule.measure)
 
     def arrays(self) -> dict[str, Array]:
@@ -127,32 +136,38 @@ class SingleDetector(Detector):
             for key, array in plugin.state().items()
         }
 
-
-def admit(stage: Stage, regions: Regions) -> Regions:
-    """The regions that pass a chained stage's gate."""
-    if stage.gate is None or regions.scores is None:
-        return regions
-    with timed("suppression"):
-        best = np.argsort(-regions.scores, kind="stable")[: 10 * stage.gate.best]
-        kept = boxes.suppress(regions.boxes(best), regions.scores[best], stage.gate.overlap)
-        return regions.take(best[kept[: stage.gate.best]])
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickles and copies hold what a model file does, and no plugin's runtime or memory."""
+        states = [plugin.state() for plugin in self.recipe.plugins.values()]
+        return _restored, (self.recipe.untrained(), states, self.calibration, self.trained_on)
 
 
-def view_for(stage: Stage, regions: Regions) -> FeatureView:
-    with timed("feature"):
-        return stage.feature.view(admit(stage, regions))
+class SingleSession(Session):
+    def __init__(self, detector: SingleDetector, preview: Preview) -> None:
+        self.sequential = detector.sequential
+        recipe = detector.recipe
+        if self.sequential:
+            recipe = replace(recipe, candidate=recipe.candidate.clone())
+            detector = SingleDetector(recipe, detector.calibration)
+        self.pipeline = detector
+        """The detector, with a candidate of its own if that has a memory."""
+        wanted = recipe.candidate.preview_frames
+        frames = preview(detector.band, wanted) if wanted else ()
+        recipe.candidate.start([filtered(recipe.filters, frame)[0] for frame in frames])
+
+    def detect(
+        self, frames: Frames, min_score: float | None, pictures: dict[str, Array] | None = None
+    ) -> tuple[Frames, Detections]:
+        pipeline = self.pipeline
+        if (frame := frames.get(pipeline.band)) is None:
+            return frames, Detections()
+        return frames, pipeline.run(frame, pipeline.threshold(min_score), pictures=pictures)
 
 
-def scan(classifier: Classifier, view: FeatureView) -> tuple[Indices, Regions]:
-    """The survivors: their indices in the view, and themselves with their scores."""
-    with timed("classifier"):
-        indices, scores = classifier.scan(view)
-        frame = view.regions.frame
-        most = MAX_SURVIVORS * -(-frame.width * frame.height // 10**6)
-        best: Indices | slice = slice(None)
-        if len(indices) > most:
-            best = np.sort(np.argpartition(-scores, most)[:most])
-        return indices[best], view.regions.at(view.regions.boxes(indices[best]), scores[best])
+def _restored(recipe: SingleRecipe, states: Sequence[State], *rest: Any) -> SingleDetector:
+    for plugin, state in zip(recipe.plugins.values(), states, strict=True):
+        plugin.restore(state)
+    return SingleDetector(recipe, *rest)
 
 
 def _collect(pictures: dict[str, Array], plugin: str, offered: Mapping[str, Array]) -> None:

@@ -32,6 +32,7 @@ class Weights:
         trained = self._node(role)
         if trained.get("use") != plugin.name:
             return f"{role} is {plugin.name}, and was {trained.get('use') or 'absent'} in training"
+        plugin.migrate(trained, {})
         for key, value in plugin.training_parameters().items():
             # A parameter added since the model was made must be at its default.
             then = trained.get(key, type(plugin).model_construct().model_dump(mode="json").get(key))

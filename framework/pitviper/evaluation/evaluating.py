@@ -47,7 +47,7 @@ def evaluate(
         files = [detections] if isinstance(detections, str | Path) else detections
         samples, found = _from_files([Path(file) for file in files], test_sets, paired)
         return score(samples, found, rules, min_score)
-    from pitviper.streams.loop import detect_samples
+    from pitviper.streams.samples import detect_samples
 
     clean = frames_for(pooled(datasets.load_named(test_sets)), [detections.bands], paired)
     frames = spoilt(clean, faults)

@@ -1,10 +1,11 @@
 """Figures as text."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from pitviper.evaluation.protocols import Protocol
 from pitviper.evaluation.scoring import Evaluation
+from pitviper.utils.tables import table
 
 
 class Column(NamedTuple):
@@ -46,17 +47,6 @@ def shown_interval(key: str, interval: tuple[float, float] | None, sign: str = "
     return " to ".join(shown(key, end, sign) for end in interval) if interval else "-"
 
 
-def aligned(rows: Sequence[Sequence[str]], names: int = 1) -> str:
-    """Names on the left and figures on the right, never cut to fit a terminal."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(
-        "  ".join(
-            [*map(str.ljust, row[:names], widths), *map(str.rjust, row[names:], widths[names:])]
-        ).rstrip()
-        for row in rows
-    )
-
-
 def describe(evaluation: Evaluation) -> str:
     protocol, intervals = evaluation.protocol, evaluation.intervals
     keys = ["frames", "people", "ignored", *keys_for(protocol)]
@@ -72,7 +62,7 @@ def describe(evaluation: Evaluation) -> str:
     counts = "Counts are of every detection"
     if evaluation.min_score is not None:
         counts = f"Counts are at scores of {evaluation.min_score:g} or more"
-    return f"{rules(protocol)}. {counts}.\n{aligned(rows)}"
+    return f"{rules(protocol)}. {counts}.\n{table(rows[0], rows[1:], names=1)}"
 
 
 def rules(protocol: Protocol) -> str:

@@ -1,13 +1,13 @@
 """From a document to a recipe, collecting every fault on the way."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from pydantic import ValidationError
 
 from pitviper.errors import PitviperError, redact, suggest
-from pitviper.interfaces import Candidate, Classifier, Feature, Fuser, Sensor
+from pitviper.interfaces import Candidate, Classifier, Feature, Filter, Fuser, Sensor, Sink
 from pitviper.multiband.pairing import Pairing
 from pitviper.multiband.registration.settings import RegistrationSettings
 from pitviper.plugin import Plugin, Strict
@@ -21,12 +21,10 @@ from pitviper.utils.parsing import Document
 
 Settings = TypeVar("Settings", bound=Strict)
 
-SINGLE_SECTIONS: dict[str, type[Strict]] = {
-    "suppression": settings.Suppression,
-    "training": settings.Training,
-}
+SINGLE_SECTIONS: dict[str, type[Strict]] = {"nms": settings.Nms, "training": settings.Training}
 FUSED_SECTIONS: dict[str, type[Strict]] = {"registration": RegistrationSettings, "pairing": Pairing}
-_STAGE_KEYS = (Feature.kind, Classifier.kind)
+_STAGE_KEYS = (Feature.kind, Classifier.kind, "rescore")
+_SHARED_KEYS = ("sensors", "filters", "sinks")
 
 
 def read_recipe(
@@ -51,12 +49,12 @@ class _Checker:
         self._packages: dict[str, str] = {}
 
     def single(self, data: dict[str, Any], key: Key) -> SingleRecipe:
-        others = ("sensors", Candidate.kind, *_STAGE_KEYS, "then", *SINGLE_SECTIONS)
+        others = (*_SHARED_KEYS, Candidate.kind, *_STAGE_KEYS, "then", *SINGLE_SECTIONS)
         own = self._settings(settings.Single, data, key, others)
         band = data.get("band", "thermal")
         candidate = self._plugin(Candidate, data, (*key, Candidate.kind), band)
         stages = []
-        if any(data.get(name) is not None for name in (*_STAGE_KEYS, "then")):
+        if any(data.get(name) is not None for name in (Feature.kind, Classifier.kind, "then")):
             stages.append(self._stage(data, key, band, None))
         elif candidate is not None and not candidate.scored:
             message = (
@@ -71,14 +69,14 @@ class _Checker:
         if candidate is not None and stages and stages[0].feature is not None:
             candidate = candidate.suited_to(stages[0].feature)
         return SingleRecipe(
-            **self._common(data, key, SINGLE_SECTIONS),
+            **self._common(data, key, SINGLE_SECTIONS, [band]),
             settings=own,
             candidate=candidate,
             stages=tuple(stages),
         )
 
     def fused(self, data: dict[str, Any]) -> FusedRecipe:
-        others = ("sensors", "detectors", Fuser.kind, *FUSED_SECTIONS)
+        others = (*_SHARED_KEYS, "detectors", Fuser.kind, *FUSED_SECTIONS)
         own = self._settings(settings.Common, data, (), others)
         detectors = {}
         for name, member in self._shaped(dict, data.get("detectors"), ("detectors",)).items():
@@ -94,15 +92,25 @@ class _Checker:
             self._document.fault(("detectors",), "A fuser needs detectors.")
         fuser = self._plugin(Fuser, data, (Fuser.kind,))
         if fuser is not None and not self._document.faults:
-            members = {n: (r.settings.band, list(r.plugins.values())) for n, r in detectors.items()}
+            members = {
+                n: (r.settings.band, [*r.filters, *r.plugins.values()])
+                for n, r in detectors.items()
+            }
             for fault in fuser.validate_detectors(members):
                 self._document.fault((Fuser.kind,), fault)
         return FusedRecipe(
-            **self._common(data, (), FUSED_SECTIONS), settings=own, detectors=detectors, fuser=fuser
+            **self._common(data, (), FUSED_SECTIONS, BANDS),
+            settings=own,
+            detectors=detectors,
+            fuser=fuser,
         )
 
     def _common(
-        self, data: dict[str, Any], key: Key, sections: dict[str, type[Strict]]
+        self,
+        data: dict[str, Any],
+        key: Key,
+        sections: dict[str, type[Strict]],
+        bands: Sequence[Band],
     ) -> dict[str, Any]:
         sensors = {}
         nodes = self._shaped(dict, data.get("sensors"), (*key, "sensors"))
@@ -111,7 +119,13 @@ class _Checker:
             if band not in BANDS:
                 self._document.fault(where, f"Unknown band. {suggest(band, BANDS)}")
             sensors[band] = self._plugin(Sensor, nodes, where, band)
-        return {"name": self._name, "packages": self._packages, "sensors": sensors} | {
+        return {
+            "name": self._name,
+            "packages": self._packages,
+            "sensors": sensors,
+            "filters": self._plugins(Filter, data, (*key, "filters"), *bands),
+            "sinks": self._plugins(Sink, data, (*key, "sinks")),
+        } | {
             name: self._settings(kind, self._shaped(dict, data.get(name), where), where)
             for name, kind in sections.items()
             for where in [(*key, name)]
@@ -120,15 +134,23 @@ class _Checker:
     def _stage(
         self, data: dict[str, Any], key: Key, band: Band, gate: settings.Gate | None
     ) -> Stage:
+        rescore, where = None, (*key, "rescore")
+        if (node := data.get("rescore")) is not None:
+            rescore = self._settings(settings.Rescore, self._shaped(dict, node, where), where)
         return Stage(
             self._plugin(Feature, data, (*key, Feature.kind), band),
             self._plugin(Classifier, data, (*key, Classifier.kind), band),
             gate,
+            rescore,
         )
 
-    def _plugin(
-        self, interface: type[Plugin], data: dict[str, Any], key: Key, band: Band | None = None
-    ) -> Any:
+    def _plugins(
+        self, interface: type[Plugin], data: dict[str, Any], key: Key, *bands: Band
+    ) -> tuple[Any, ...]:
+        nodes = {str(n): x for n, x in enumerate(self._shaped(list, data.get(str(key[-1])), key))}
+        return tuple(self._plugin(interface, nodes, (*key, int(n)), *bands) for n in nodes)
+
+    def _plugin(self, interface: type[Plugin], data: dict[str, Any], key: Key, *bands: Band) -> Any:
         kind, given = interface.kind, data.get(str(key[-1]))
         node = {"use": given} if isinstance(given, str) else given
         if not isinstance(node, dict) or not isinstance(name := node.get("use"), str):
@@ -147,7 +169,7 @@ class _Checker:
                 message = f"This model needs the {kind} {name!r}. {remedy} {package}. {message}"
             self._document.fault((*key, "use") if isinstance(given, dict) else key, message)
             return None
-        if band in BANDS and band not in offer.plugin.bands:
+        for band in (band for band in bands if band in BANDS and band not in offer.plugin.bands):
             needed = " or ".join(offer.plugin.bands)
             message = f"{name} works on the {needed} band only, and here the band is {band}."
             self._document.fault(key, message)

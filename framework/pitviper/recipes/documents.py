@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 from pitviper.errors import PitviperError, suggest
 from pitviper.interfaces import KINDS
 from pitviper.recipes import model_file
+from pitviper.recipes.migration import migrate
 from pitviper.recipes.registry import Registry
 from pitviper.utils import parsing
 from pitviper.utils.faults import Fault, Key, Place, report
@@ -17,6 +18,7 @@ Overrides: TypeAlias = Mapping[str, Any] | Iterable[str]
 """`{"classifier.alpha": 2}`, or as on the command line, `["classifier.alpha=2"]`."""
 
 MAX_FILES = 64
+_PLUGIN_HOLDERS = ("sensors", "filters", "sinks")
 
 
 class Reader:
@@ -30,6 +32,7 @@ class Reader:
         document = self._read(self._locate(str(reference), Place()), ())
         for change in _changes(overrides):
             _merge(document, self._expand(change, ()))
+            migrate(document, self._registry)
         return document
 
     def _locate(self, reference: str, place: Place) -> Path:
@@ -49,13 +52,16 @@ class Reader:
         if self._files_read > MAX_FILES:
             raise PitviperError(f"A recipe may draw on at most {MAX_FILES} files.")
         if model_file.is_model(path):
-            return _from_model(path)
-        document = parsing.parse(read_text(path, parsing.MAX_BYTES), path)
-        if not isinstance(document.data, dict):
-            raise PitviperError(f"{path}: a recipe is a list of `key: value` lines.")
-        self._expand(document, (*chain, path))
-        if "extends" in document.data:
-            self._inherit(document, (), document.data, (*chain, path))
+            document = _from_model(path)
+        else:
+            document = parsing.parse(read_text(path, parsing.MAX_BYTES), path)
+            if not isinstance(document.data, dict):
+                raise PitviperError(f"{path}: a recipe is a list of `key: value` lines.")
+            self._expand(document, (*chain, path))
+            if "extends" in document.data:
+                self._inherit(document, (), document.data, (*chain, path))
+        # After each layer, so that an old key in a later one overrides its new name in an earlier.
+        migrate(document, self._registry)
         return document
 
     def _expand(self, document: Document, chain: tuple[Path, ...]) -> Document:
@@ -104,6 +110,7 @@ def _from_model(path: Path) -> Document:
     for member in (data, *(members.values() if isinstance(members, dict) else ())):
         if isinstance(member, dict):
             member.pop("sensors", None)
+            member.pop("sinks", None)
             if "detectors" not in member:
                 member["model"] = path.name
     document = Document(data, {(): Place(path)}, packages=header.packages)
@@ -150,12 +157,12 @@ def _merged(old: Any, new: Any, is_plugin: bool = False, parent: str = "") -> An
     if isinstance(old, list) and isinstance(new, dict):
         positions = {str(position): item for position, item in enumerate(old)}
         if new.keys() <= positions.keys():
-            return list(_merged(positions, new).values())
+            return list(_merged(positions, new, parent=parent).values())
     if not (isinstance(old, dict) and isinstance(new, dict)) or isinstance(new, _Whole):
         return new
     if is_plugin and new.get("use", old.get("use")) != old.get("use"):
         return new
     return old | {
-        name: _merged(old.get(name), value, name in KINDS or parent == "sensors", name)
+        name: _merged(old.get(name), value, name in KINDS or parent in _PLUGIN_HOLDERS, name)
         for name, value in new.items()
     }

@@ -16,7 +16,7 @@ from pitviper.errors import PitviperError
 from pitviper.types import Array
 from pitviper.utils.files import atomic
 
-FORMAT = 1
+FORMAT = 2
 SUFFIX = ".pitviper"
 MAX_BYTES = 2**29
 """Unpacked. The built-in models are under 5 MB."""

@@ -1,15 +1,14 @@
 """A checked recipe: settings, and a plugin for each role."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
-from pitviper.interfaces import Candidate, Classifier, Feature, Fuser, Sensor
+from pitviper.interfaces import Candidate, Classifier, Feature, Filter, Fuser, Sensors, Sink
 from pitviper.multiband.pairing import Pairing
 from pitviper.multiband.registration.settings import RegistrationSettings
 from pitviper.plugin import Plugin
-from pitviper.recipes.settings import Common, Gate, Single, Suppression, Training
-from pitviper.types import Band
+from pitviper.recipes.settings import Common, Gate, Nms, Rescore, Single, Training
 
 
 @dataclass(frozen=True)
@@ -18,19 +17,27 @@ class Stage:
     classifier: Classifier
     gate: Gate | None = None
     """None for the first stage, which sees every proposal."""
+    rescore: Rescore | None = None
+    """None replaces every earlier score."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Named:
     name: str
     """As the user gave it."""
-    sensors: Mapping[Band, Sensor]
-    packages: Mapping[str, str]
+    sensors: Sensors = field(default_factory=dict)
+    filters: tuple[Filter, ...] = ()
+    sinks: tuple[Sink, ...] = ()
+    packages: Mapping[str, str] = field(default_factory=dict)
     """The package behind each plugin, by `kind name`."""
 
-    def _sensor_data(self) -> dict[str, Any]:
-        nodes = {band: node(sensor) for band, sensor in self.sensors.items()}
-        return {"sensors": nodes} if nodes else {}
+    def _shared_data(self) -> dict[str, Any]:
+        nodes = {
+            "sensors": {band: node(sensor) for band, sensor in self.sensors.items()},
+            "filters": list(map(node, self.filters)),
+            "sinks": list(map(node, self.sinks)),
+        }
+        return {key: value for key, value in nodes.items() if value}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +47,7 @@ class SingleRecipe(_Named):
     settings: Single
     candidate: Candidate
     stages: tuple[Stage, ...]
-    suppression: Suppression
+    nms: Nms
     training: Training
 
     @property
@@ -52,20 +59,28 @@ class SingleRecipe(_Named):
             plugins |= {f"{prefix}feature": stage.feature, f"{prefix}classifier": stage.classifier}
         return plugins
 
+    def untrained(self) -> "SingleRecipe":
+        stages = (
+            replace(s, feature=s.feature.untrained(), classifier=s.classifier.untrained())
+            for s in self.stages
+        )
+        return replace(self, candidate=self.candidate.untrained(), stages=tuple(stages))
+
     def data(self) -> dict[str, Any]:
         """As plain data, with every default filled in."""
         stages = [
             {"feature": node(stage.feature), "classifier": node(stage.classifier)}
             | (stage.gate.model_dump() if stage.gate else {})
+            | ({"rescore": stage.rescore.model_dump()} if stage.rescore else {})
             for stage in self.stages
         ]
         return {
             **self.settings.model_dump(mode="json", exclude_none=True),
-            **self._sensor_data(),
+            **self._shared_data(),
             "candidate": node(self.candidate),
             **(stages[0] if stages else {}),
             **({"then": stages[1:]} if stages[1:] else {}),
-            "suppression": self.suppression.model_dump(),
+            "nms": self.nms.model_dump(),
             "training": self.training.model_dump(),
         }
 
@@ -84,7 +99,7 @@ class FusedRecipe(_Named):
         """As plain data, with every default filled in."""
         return {
             **self.settings.model_dump(),
-            **self._sensor_data(),
+            **self._shared_data(),
             "registration": self.registration.model_dump(mode="json"),
             "pairing": self.pairing.model_dump(mode="json"),
             "detectors": {name: recipe.data() for name, recipe in self.detectors.items()},

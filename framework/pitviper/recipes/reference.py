@@ -40,8 +40,10 @@ def composition(recipe: Recipe) -> str:
     """What a recipe is made of, in one line."""
     if isinstance(recipe, FusedRecipe):
         members = "; ".join(composition(member) for member in recipe.detectors.values())
-        return f"{recipe.fuser.name} of ({members})"
-    return " > ".join(plugin.name for plugin in recipe.plugins.values())
+        names = [f"{recipe.fuser.name} of ({members})"]
+    else:
+        names = [plugin.name for plugin in recipe.plugins.values()]
+    return " > ".join([*(step.name for step in recipe.filters), *names])
 
 
 def recipe_rows(registry: Registry) -> list[tuple[str, str, str]]:
@@ -64,6 +66,7 @@ def markdown(registry: Registry) -> str:
     sections: dict[str, type[Strict]] = {
         "Top level": settings.Single,
         "Each stage of `then`": settings.Gate,
+        "`rescore`, beside any classifier": settings.Rescore,
         **{f"`{name}`": model for name, model in (SINGLE_SECTIONS | FUSED_SECTIONS).items()},
     }
     parts.append("## Recipe keys")

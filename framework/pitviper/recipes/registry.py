@@ -15,7 +15,7 @@ import pluggy
 
 from pitviper import hooks
 from pitviper.errors import PitviperError, suggest
-from pitviper.interfaces import KINDS
+from pitviper.interfaces import KINDS, Sensor, Sink
 from pitviper.plugin import Plugin
 from pitviper.utils.grouping import grouped
 
@@ -61,6 +61,21 @@ class Registry:
             raise PitviperError(" ".join([f"No {kind} is called {name!r}. {hint}", *self.failures]))
         return found[0]
 
+    def sensor_for(self, source: str) -> Sensor:
+        """The sensor that reads a file, folder, device or URL."""
+        for offer in self.offers:
+            if issubclass(offer.plugin, Sensor) and (sensor := offer.plugin.for_source(source)):
+                return sensor
+        cause = "no sensor reads it" if Path(source).exists() else "there is no such file or folder"
+        raise PitviperError(f"{source}: {cause}.")
+
+    def sink_for(self, option: str, path: Path | None) -> Sink:
+        """The sink that writes `--out`, `--render` or `--explain`."""
+        for offer in self.offers:
+            if issubclass(offer.plugin, Sink) and (sink := offer.plugin.for_option(option, path)):
+                return sink
+        raise PitviperError(f"{path}: --{option} ends in .jsonl, .csv or .json (COCO results).")
+
     def clashes(self) -> list[str]:
         """A message for each name that two packages offer. Using such a name is an error."""
         by_name = grouped(self.offers, lambda offer: (offer.plugin.kind, offer.plugin.name))
@@ -101,7 +116,7 @@ class Registry:
         except (Exception, SystemExit) as error:
             return f"{type(error).__name__}: {error}"
         if not plugins and not recipes:
-            return "it offers nothing. A plugin is a subclass of one of the five, with a `name`."
+            return "it offers nothing. A plugin is a subclass of an interface, with a `name`."
         known = {offer.plugin for offer in self.offers}
         self.offers += [Offer(plugin, package) for plugin in plugins if plugin not in known]
         for path in recipes:
@@ -135,7 +150,7 @@ def _default_hook(provider: object) -> object:
 
 def _checked(plugin: type[Plugin]) -> type[Plugin]:
     if not issubclass(plugin, tuple(KINDS.values())) or not hasattr(plugin, "name"):
-        raise PitviperError(f"{plugin.__name__} must subclass one of the five, and have a `name`.")
+        raise PitviperError(f"{plugin.__name__} must subclass an interface, and have a `name`.")
     if inspect.isabstract(plugin):
         missing = ", ".join(sorted(plugin.__abstractmethods__))
         raise PitviperError(f"{plugin.__name__} does not implement {missing}.")

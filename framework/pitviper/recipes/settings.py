@@ -26,13 +26,27 @@ class Single(Common):
 class Gate(Strict):
     """What a chained stage gets from the one before it."""
 
-    best: int = Field(default=200, ge=1, le=100_000)
+    top_k: int = Field(default=200, ge=1, le=100_000)
     """At most this many regions a frame, the best first."""
     overlap: float = Field(default=0.8, gt=0, le=1)
     """No region whose IoU with a better one is above this."""
 
 
-class Suppression(Strict):
+class Rescore(Strict):
+    """Which of the boxes that already have a score a stage scores again, and how the two blend."""
+
+    max_boxes: int | None = Field(default=None, ge=1, le=1000)
+    """So many for each 640×480 pixels, the most uncertain; the rest keep their scores. By default,
+    all of them."""
+    earlier_weight: float = Field(default=0, ge=0, le=1)
+    """The share of the new logit that is the earlier one."""
+    centre: float = 1.0
+    """With `max_boxes`: the logit at which a box is most uncertain."""
+    radius: float = Field(default=3.4, gt=0)
+    """With `max_boxes`: a box whose logit is this far from `centre` is never chosen."""
+
+
+class Nms(Strict):
     """Non-maximum suppression of the final boxes."""
 
     overlap: float = Field(default=0.5, gt=0, le=1)
@@ -51,10 +65,10 @@ class Training(Strict):
     frames, none is held out."""
     min_height: float = Field(default=0, ge=0)
     """Shorter people are neither examples nor background."""
-    mirror: bool = True
-    """Also learn each person mirrored."""
+    flip: bool = True
+    """Augmentation: also learn each person flipped left to right."""
     jitter: int = Field(default=0, ge=0, le=100)
-    """Shifted and rescaled copies of each person."""
+    """Augmentation: shifted and rescaled copies of each person."""
     jitter_size: float = Field(default=0.04, ge=0, le=0.5)
     """The largest shift and change of size, as a share of the box."""
     positives: int = Field(default=40_000, ge=1, le=10**6)
@@ -66,4 +80,4 @@ class Training(Strict):
     negative_overlap: float = Field(default=0.1, gt=0, le=1)
     """A region is background if its IoU with everyone is below this."""
     mining_rounds: int = Field(default=1, ge=0, le=20)
-    """How often false alarms are added to the background, if the classifier leaves it open."""
+    """Rounds of hard negative mining, if the classifier leaves that open."""

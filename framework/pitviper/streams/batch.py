@@ -1,49 +1,42 @@
-"""The work of `pitviper detect`: recordings in, records and pictures out."""
+"""The work of `pitviper detect`: several recordings, here or on workers."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from pitviper.detection.detector import Detector
 from pitviper.detection.loading import build, load
 from pitviper.errors import PitviperError
 from pitviper.imaging.reading import is_image
-from pitviper.interfaces import Sensor
+from pitviper.interfaces import Run, Sensors, Sink, label_of
+from pitviper.plugin import Plugin
 from pitviper.recipes import read_recipe
 from pitviper.recipes.registry import with_extras
-from pitviper.streams.loop import Result, detect_recording, label_of
-from pitviper.streams.outputs.journal import Journal
-from pitviper.streams.outputs.pictures import VIDEO_SUFFIXES, Renderer, plain, write_explanation
-from pitviper.streams.outputs.records import Record, record
-from pitviper.streams.outputs.targets import (
-    Sensors,
-    files_of,
-    is_folder,
-    own_place,
-    protect_recordings,
-)
+from pitviper.streams.loop import Entry
+from pitviper.streams.outputs import Outputs
+from pitviper.streams.recordings import detect_recording
 from pitviper.types import Band
 from pitviper.utils.cluster import Workers, on_this_worker
 from pitviper.utils.faults import Place
+from pitviper.utils.files import safe_name
 from pitviper.utils.parallel import ordered_map
 from pitviper.utils.progress import progress
 
 log = logging.getLogger(__name__)
 
-Entry: TypeAlias = Record | PitviperError
-
 
 class _Task(NamedTuple):
-    """One recording, as plain data that a worker can take up in any folder."""
+    """One recording, with the sinks that need its pixels. For a worker, plugins are plain data."""
 
     label: str
-    sensors: Mapping[Band, tuple[str, dict[str, Any]]]
+    sensors: Mapping[Band, Any]
+    sinks: Sequence[Any]
     first: int
-    part: str
+    run: Run
     remote: bool
 
 
@@ -53,129 +46,93 @@ class Batch:
     overrides: Sequence[str] = ()
     plugins: Sequence[Path] = ()
     min_score: float | None = None
-    render: Path | None = None
-    explain: Path | None = None
 
     def run(
         self,
         recordings: Sequence[Sensors],
-        out: Path | None,
+        sinks: Sequence[Sink],
         resume: bool = False,
         workers: Workers | None = None,
     ) -> int:
         """Do every recording, past whatever cannot be read, and give the exit code."""
-        detector = load(self.recipe, self.overrides, self.plugins)
+        detector, workers = load(self.recipe, self.overrides, self.plugins), workers or Workers()
         recordings = recordings or [detector.recipe.sensors]
         if not recordings[0]:
             raise PitviperError("Name an image, a folder, a video or a stream to look at.")
         detector.check_bands(list(recordings[0]))
-        others = [Path(self.recipe), *self.plugins]
-        protect_recordings(recordings, others, out, self.render, self.explain)
-        if resume:
-            self._check_resumable(recordings)
-        failures = 0
-        with Journal(out, resume) as journal:
-            journal.check_sources([label_of(sensors) for sensors in recordings])
-            for entry in self._entries(detector, recordings, journal, workers or Workers()):
+        others, stills = [Path(self.recipe), *self.plugins], _are_distinct_stills(recordings)
+        run = Run(recordings, others, resume=resume, stills=stills)
+        sinks = [*sinks, *detector.recipe.sinks]
+        for sink in sinks:
+            sink.check(run)
+        failures, own = 0, [sink for sink in sinks if sink.needs != "boxes"]
+        with Outputs([sink for sink in sinks if sink.needs == "boxes"], run) as outputs:
+            tasks = []
+            for position, (label, sensors) in enumerate(zip(run.sources, recordings, strict=True)):
+                part = f"{position + 1}-{safe_name(Path(label).stem)}" if recordings[1:] else ""
+                alone = Run(resume=resume, part=part, stills=stills)
+                first = _first_frame(outputs.sinks, label) if resume else 0
+                tasks.append(_Task(label, sensors, own, first, alone, workers.cluster is not None))
+            for entry in outputs.write(self._entries(detector, tasks, workers)):
                 if isinstance(entry, PitviperError):
                     failures += 1
                     log.error(entry)
-                else:
-                    journal.write(entry)
         if failures > 1:
             log.warning(f"{failures} frames or sources could not be read.")
         return 2 if failures else 0
 
     def _entries(
-        self, detector: Detector, recordings: Sequence[Sensors], journal: Journal, workers: Workers
-    ) -> Iterator[Entry]:
-        # As from `*.jpg`. They are worked on side by side, and rendered into one folder.
-        stills = _are_distinct_stills(recordings)
-        apart = len(recordings) > 1 and not (stills and (not self.render or is_folder(self.render)))
-        tasks = [
-            _Task(
-                label := label_of(sensors),
-                {band: (sensor.name, _anchored(sensor)) for band, sensor in sensors.items()},
-                journal.first_frame(label),
-                f"{position}-{plain(Path(label).stem)}" if apart else "",
-                workers.cluster is not None,
+        self, detector: Detector, tasks: list[_Task], workers: Workers
+    ) -> Generator[Entry]:
+        if not workers.local:
+            if any(sensor.live for task in tasks for sensor in task.sensors.values()):
+                raise PitviperError("--jobs and --cluster take recordings, not live sources.")
+            anywhere = replace(
+                self,
+                recipe=with_extras(self.plugins).anchored(self.recipe),
+                plugins=[path.absolute() for path in self.plugins],
             )
-            for position, sensors in enumerate(recordings, 1)
-        ]
-        if workers.local and stills and len(detector.bands) == 1 and not detector.sequential:
-            each = zip(recordings, tasks, strict=True)
-            finished = ordered_map(lambda job: list(self._records(detector, *job)), each)
+            finished = workers.map(anywhere._work, [_converted(task, _plain) for task in tasks])
+            yield from chain.from_iterable(progress(finished, "Recordings", len(tasks)))
+        elif tasks[0].run.stills:  # as from `*.jpg`
+            finished = ordered_map(lambda task: list(self._recording(detector, task)), tasks)
             yield from chain.from_iterable(progress(finished, "Images", len(tasks)))
-            return
-        if workers.local:
-            for task, sensors in zip(tasks, recordings, strict=True):
-                entries = self._records(detector, sensors, task)
-                yield from progress(entries, task.label, _frames_left(sensors, task.first))
-            return
-        if any(sensor.live for sensors in recordings for sensor in sensors.values()):
-            raise PitviperError("--jobs and --cluster take recordings, not live sources.")
-        for done in progress(workers.map(self._portable()._work, tasks), "Recordings", len(tasks)):
-            yield from done
+        else:
+            for task in tasks:
+                left = _frames_left(task.sensors, task.first)
+                with closing(self._recording(detector, task)) as entries:
+                    yield from progress(entries, task.label, left)
+
+    def _recording(self, detector: Detector, task: _Task) -> Generator[Entry]:
+        explain = any(sink.needs == "explanations" for sink in task.sinks)
+        with Outputs(task.sinks, task.run._replace(recordings=[task.sensors])) as outputs:
+            yield from outputs.write(
+                detect_recording(
+                    detector, task.sensors, self.min_score, first=task.first, explain=explain
+                )
+            )
 
     def _work(self, task: _Task) -> list[Entry]:
         registry = with_extras(self.plugins)
         detector = build(read_recipe(self.recipe, self.overrides, registry))
-        sensors: dict[Band, Any] = {
-            band: registry.find(Sensor.kind, name).plugin(**parameters)
-            for band, (name, parameters) in task.sensors.items()
-        }
+        task = _converted(task, lambda plain: registry.find(*plain[:2]).plugin(**plain[2]))
         return [
             (on_this_worker(entry) if task.remote else entry)
             if isinstance(entry, PitviperError)
-            else entry | {"source": task.label}
-            for entry in self._records(detector, sensors, task)
+            else replace(entry.without_pixels(), source=task.label)
+            for entry in self._recording(detector, task)
         ]
 
-    def _records(self, detector: Detector, sensors: Sensors, task: _Task) -> Iterator[Entry]:
-        results = detect_recording(
-            detector, sensors, self.min_score, first=task.first, explain=self.explain is not None
-        )
-        with ExitStack() as stack:
-            renderer = self.render and stack.enter_context(
-                Renderer(own_place(self.render, task.part), set(files_of(sensors)))
-            )
-            for result in _until_damage(results):
-                if isinstance(result, PitviperError):
-                    yield result
-                    continue
-                if renderer:
-                    renderer.write(result)
-                if self.explain:
-                    write_explanation(self.explain / task.part, result)
-                yield record(result)
 
-    def _portable(self) -> "Batch":
-        return replace(
-            self,
-            recipe=with_extras(self.plugins).anchored(self.recipe),
-            plugins=[path.absolute() for path in self.plugins],
-            render=self.render and self.render.absolute(),
-            explain=self.explain and self.explain.absolute(),
-        )
-
-    def _check_resumable(self, recordings: Sequence[Sensors]) -> None:
-        if len({label_of(sensors) for sensors in recordings}) < len(recordings):
-            raise PitviperError("--resume cannot tell two sources of one name apart.")
-        if self.render and self.render.suffix.lower() in VIDEO_SUFFIXES:
-            raise PitviperError("--resume cannot add to a video. Render to a folder instead.")
-
-
-def _until_damage(items: Iterable[Result | PitviperError]) -> Iterator[Result | PitviperError]:
-    """What came before an error is kept, and the error comes last."""
-    try:
-        yield from items
-    except PitviperError as error:
-        yield error
+def _first_frame(sinks: Sequence[Sink], source: str) -> int:
+    known = [first for sink in sinks if (first := sink.first_frame(source)) is not None]
+    if not known:
+        raise PitviperError("--resume needs the --out of the run to carry on.")
+    return min(known)
 
 
 def _are_distinct_stills(recordings: Sequence[Sensors]) -> bool:
-    firsts = [next(iter(sensors.values())) for sensors in recordings]
-    paths = [Path(sensor.label) for sensor in firsts]
+    paths = [Path(label_of(sensors)) for sensors in recordings]
     if len({path.name.lower() for path in paths}) < max(len(paths), 2):
         return False
     return all(map(is_image, paths)) and all(_frames_left(r, 0) == 1 for r in recordings)
@@ -189,6 +146,12 @@ def _frames_left(sensors: Sensors, first: int) -> int | None:
     return total and total - first
 
 
-def _anchored(sensor: Sensor) -> dict[str, Any]:
-    anchored = sensor.model_validate(sensor.parameters(), context=lambda _, p: Place().anchor(p))
-    return anchored.parameters()
+def _converted(task: _Task, convert: Callable[[Any], Any]) -> _Task:
+    sensors = {band: convert(sensor) for band, sensor in task.sensors.items()}
+    return task._replace(sensors=sensors, sinks=list(map(convert, task.sinks)))
+
+
+def _plain(plugin: Plugin) -> tuple[str, str, dict[str, Any]]:
+    """With absolute paths, so that a worker can take it up in any folder."""
+    anchored = plugin.model_validate(plugin.parameters(), context=lambda _, p: Place().anchor(p))
+    return plugin.kind, plugin.name, anchored.parameters()

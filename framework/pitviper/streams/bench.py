@@ -1,22 +1,18 @@
-"""The work of `pitviper bench`."""
+"""Timing a detector, for `bench` and `compare`."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable
 from dataclasses import replace
-from itertools import islice
+from itertools import chain
+from math import inf
 from statistics import median
+from time import process_time
 from typing import NamedTuple
 
-from pitviper.detection.detector import Detector
+from pitviper.detection.detector import Session
 from pitviper.errors import PitviperError
 from pitviper.frame import Frames
-from pitviper.interfaces import Sensor
-from pitviper.streams.loop import frame_sets
-from pitviper.types import Band
 from pitviper.utils import stopwatch
-from pitviper.utils.progress import progress
-
-_MIN_TIMINGS = 10
 
 
 class Timing(NamedTuple):
@@ -26,34 +22,38 @@ class Timing(NamedTuple):
     """Each stage's share of the time."""
 
 
-def time_recording(
-    detector: Detector, sensors: Mapping[Band, Sensor], count: int, min_score: float | None = None
+def time_session(
+    session: Session,
+    frame_sets: Iterable[Frames],
+    min_score: float | None = None,
+    *,
+    at_least: int = 1,
+    seconds: float = inf,
 ) -> Timing:
+    """The median, on this thread and without decoding. The last frames repeat up to `at_least`."""
     times: list[float] = []
     stages: Counter[str] = Counter()
 
-    def run(frames: Frames) -> dict[str, float]:
-        fresh = {band: replace(frame) for band, frame in frames.items()}  # no cached tone mapping
-        with stopwatch.recording() as seconds:
-            detector.detect_frames(fresh, min_score)
-        return seconds
-
     def measure(frames: Frames) -> None:
-        seconds = run(frames)
-        times.append(sum(seconds.values()))
-        stages.update(seconds)
+        fresh = {band: replace(frame) for band, frame in frames.items()}  # no cached tone mapping
+        before = process_time()
+        with stopwatch.recording() as spent:
+            session.detect(session.update(fresh), min_score)
+        # Other processes inflate the one, and other threads the other. A coarse clock gives 0.
+        times.append(min(sum(spent.values()), process_time() - before or inf))
+        stages.update(spent)
 
-    frames: Frames = {}
-    for moment in progress(islice(frame_sets(detector, sensors), count), "Timing"):
-        if isinstance(moment, PitviperError):
-            raise moment
-        if not frames:
-            run(moment[1])  # loads the kernels
-        frames = moment[1]
-        measure(frames)
-    if not frames:
+    source = iter(frame_sets)
+    if (first := next(source, None)) is None:
         raise PitviperError("The source has no frames.")
-    while len(times) < min(count, _MIN_TIMINGS):
+    measure(first)  # loads the kernels
+    times.clear()
+    stages.clear()
+    for frames in chain([first], source):
         measure(frames)
-    shares = {stage: round(spent / sum(times), 4) for stage, spent in stages.most_common()}
+        if len(times) >= 5 and sum(times) > seconds:
+            break
+    while len(times) < at_least:
+        measure(frames)
+    shares = {stage: round(spent / stages.total(), 4) for stage, spent in stages.most_common()}
     return Timing(round(1000 * median(times), 4), len(times), shares)

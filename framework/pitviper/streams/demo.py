@@ -6,14 +6,16 @@ import numpy as np
 
 from pitviper import boxes
 from pitviper.detection.loading import load
-from pitviper.drawing import draw
+from pitviper.drawing import draw, write_image
 from pitviper.errors import PitviperError
+from pitviper.interfaces import Run
 from pitviper.recipes import read_recipe
+from pitviper.recipes.registry import installed
+from pitviper.result import Result
 from pitviper.sample import Sample
-from pitviper.streams.loop import Result, stream
-from pitviper.streams.outputs.journal import Journal
-from pitviper.streams.outputs.pictures import Renderer, write_image
-from pitviper.streams.outputs.records import record
+from pitviper.streams.loop import raising
+from pitviper.streams.outputs import Outputs
+from pitviper.streams.recordings import detect_recording
 from pitviper.utils.progress import progress
 
 _RECIPE = "demo"
@@ -25,13 +27,13 @@ def run(folder: Path) -> str:
     """Write the results, and give what to tell the user."""
     detector = load(_RECIPE)
     sensors = detector.recipe.sensors
-    results = progress(stream(detector), "Detecting", sensors["thermal"].count())
+    targets = {"out": folder / "detections.jsonl", "render": folder / "demo.mp4"}
+    sinks = [installed().sink_for(option, path) for option, path in targets.items()]
     busiest: Result | None = None
     counts = []
-    with Journal(folder / "detections.jsonl") as journal, Renderer(folder / "demo.mp4") as video:
-        for result in results:
-            journal.write(record(result))
-            video.write(result)
+    with Outputs(sinks, Run([sensors])) as outputs:
+        results = raising(outputs.write(detect_recording(detector, sensors)))
+        for result in progress(results, "Detecting", sensors["thermal"].count()):
             counts.append(len(result.detections))
             if busiest is None or counts[-1] > len(busiest.detections):
                 busiest = result

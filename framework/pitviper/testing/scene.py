@@ -58,12 +58,10 @@ def detectors() -> dict[str, SingleDetector]:
         band: SingleDetector(
             SingleRecipe(
                 name=band,
-                sensors={},
-                packages={},
                 settings=settings.Single(band=band),
                 candidate=Bright(),
                 stages=(),
-                suppression=settings.Suppression(),
+                nms=settings.Nms(),
                 training=settings.Training(),
             )
         )

@@ -1,19 +1,23 @@
 """The checks for each of the five kinds."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import islice
 from typing import Any, cast
 
 import numpy as np
 
 from pitviper import boxes
+from pitviper.detection.filtering import warp
 from pitviper.detections import Detections
 from pitviper.errors import redact
 from pitviper.frame import Frame, Frames
-from pitviper.interfaces import Candidate, Classifier, Feature, Fuser, Sensor
+from pitviper.interfaces import Candidate, Classifier, Feature, Filter, Fuser, Run, Sensor, Sink
 from pitviper.regions import Regions
+from pitviper.result import Result
 from pitviper.scanning.views import FeatureView
+from pitviper.streams.loop import raising
+from pitviper.streams.outputs import Outputs
 from pitviper.testing import scene
 from pitviper.testing.suite import Suite, frame_at, require, require_same
 from pitviper.types import BANDS, Array, Boxes, Matrix
@@ -246,10 +250,78 @@ class FuserSuite(Suite[Fuser]):
             self._fuse({band: frame_at(band, 3, depth, read_only=True) for band in BANDS})
 
 
+class FilterSuite(Suite[Filter]):
+    def output(self, plugin: Filter) -> Array:
+        return self._apply(frame_at(self.band, 3), plugin).image
+
+    def _apply(self, frame: Frame, plugin: Filter | None = None) -> Frame:
+        image = (plugin or self.trained).apply(frame)
+        require(isinstance(image, np.ndarray), f"It gave {type(image).__name__}, not an array.")
+        require(np.isfinite(image).all(), "It gave NaN or infinity.")
+        return Frame(image, frame.band)
+
+    def check_takes_every_band_and_depth_read_only(self) -> None:
+        """Frames may be 8-bit, 16-bit or float, blank, and read-only."""
+        for band in self.plugin.bands:
+            self._apply(Frame(np.zeros((scene.HEIGHT, scene.WIDTH), np.uint8), band))
+            for depth in _DEPTHS:
+                self._apply(frame_at(band, 3, depth, read_only=True))
+
+    def check_boxes_follow_the_pixels(self) -> None:
+        """`matrix` says where `apply` moves things, so that boxes can be brought back."""
+        frame = frame_at(self.band, 3)
+        matrix, after = self.trained.matrix(*frame.size), self._apply(frame)
+        require(np.shape(matrix) == (3, 3) and np.linalg.det(matrix), "It is no invertible 3×3.")
+        moved = warp(frame.grey, matrix, after.size)
+        alike = np.corrcoef(moved.ravel(), after.grey.ravel())[0, 1]
+        require(abs(alike) > 0.6, "The result is unlike the frame moved by `matrix`.")
+
+    def check_learns_nothing(self) -> None:
+        """No weights are saved for a filter."""
+        require(not self.plugin.learns, "It has `state`.")
+
+
+class SinkSuite(Suite[Sink]):
+    """The sink really writes, to wherever its parameters say."""
+
+    def output(self, plugin: Sink) -> Array:
+        return np.vstack([result.detections.xyxy for result in self._write(plugin, 3)])
+
+    def _write(self, plugin: Sink, count: int, depth: str = "8-bit") -> list[Result]:
+        results = []
+        for step in range(count):
+            frame = frame_at(self.band, step, depth, read_only=True)
+            people = Detections(scene.people(step), np.array([0.9, 0.6]))[: step % 3]
+            people.xyxy.flags.writeable = people.confidence.flags.writeable = False
+            result = Result("scene", step, {self.band: frame}, people)
+            results.append(result.without_pixels() if plugin.needs == "boxes" else result)
+        plugin.check(Run())
+        with Outputs([plugin], Run()) as outputs:
+            return list(raising(outputs.write(result for result in results)))
+
+    def check_takes_a_run_with_no_results(self) -> None:
+        """A source may have no frame that can be read."""
+        self._write(self.trained, 0)
+
+    def check_takes_every_depth_read_only(self) -> None:
+        """Results may be read-only, or have nobody. Pixels come only if it `needs` them."""
+        for depth in _DEPTHS:
+            self._write(self.trained, 3, depth)
+
+    def check_lets_an_interruption_through(self) -> None:
+        """`open` hides no exception of the run."""
+        with suppress(KeyboardInterrupt):
+            with self.plugin.untrained().open(Run()):
+                raise KeyboardInterrupt
+            require(False, "It hid Ctrl-C.")
+
+
 SUITES: dict[str, type[Suite[Any]]] = {
     Candidate.kind: CandidateSuite,
     Feature.kind: FeatureSuite,
     Classifier.kind: ClassifierSuite,
     Sensor.kind: SensorSuite,
     Fuser.kind: FuserSuite,
+    Filter.kind: FilterSuite,
+    Sink.kind: SinkSuite,
 }

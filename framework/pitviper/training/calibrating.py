@@ -6,9 +6,9 @@ import numpy as np
 
 from pitviper import boxes
 from pitviper.detection.single import Calibration, SingleDetector
-from pitviper.frame import Frames
+from pitviper.regions import Regions
 from pitviper.sample import Sample, spread
-from pitviper.streams.loop import sweep
+from pitviper.streams.samples import sweep
 from pitviper.types import Array, Scores
 from pitviper.utils.progress import progress
 
@@ -49,8 +49,8 @@ def calibrate(
 def _judged(pipeline: SingleDetector, samples: Sequence[Sample]) -> tuple[Scores, Array]:
     """The raw score of each detection, and whether it is a person."""
 
-    def judge(sample: Sample, frames: Frames) -> tuple[Scores, Array]:
-        regions = pipeline.classify(pipeline.propose(frames[pipeline.band]))
+    def judge(sample: Sample, proposed: Regions) -> tuple[Scores, Array]:
+        regions = pipeline.classify(proposed)
         if regions.scores is None:
             return np.empty(0), np.empty(0, bool)
         found = regions.take(pipeline.suppress(regions))

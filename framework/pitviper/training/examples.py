@@ -8,14 +8,14 @@ from math import ceil
 import numpy as np
 
 from pitviper import boxes
-from pitviper.detection.single import SingleDetector, admit, scan
+from pitviper.detection.single import SingleDetector
+from pitviper.detection.stages import admit, scan
 from pitviper.errors import PitviperError
-from pitviper.frame import Frames
 from pitviper.interfaces import Classifier
 from pitviper.recipes import Stage
 from pitviper.regions import Regions
 from pitviper.sample import Sample
-from pitviper.streams.loop import sweep
+from pitviper.streams.samples import sweep
 from pitviper.types import Array, Boxes, Matrix
 from pitviper.utils.progress import progress
 
@@ -66,7 +66,7 @@ class StageExamples:
         total = sum(len(sample.people) for sample in self._samples)
         if not total:
             raise PitviperError("The training frames have nobody in them to learn from.")
-        sides = (False, True) if settings.mirror else (False,)
+        sides = (False, True) if settings.flip else (False,)
         order = np.random.default_rng(self.seed).permutation(total)
         places = np.split(order, np.cumsum([len(sample.people) for sample in self._samples]))
 
@@ -147,9 +147,8 @@ class StageExamples:
     ) -> Iterator[Matrix]:
         positions = {sample: position for position, sample in enumerate(samples)}
 
-        def visit(sample: Sample, frames: Frames) -> Matrix | None:
-            frame = frames[self._upstream.band]
-            regions = admit(self._stage, self._upstream.classify(self._upstream.propose(frame)))
+        def visit(sample: Sample, proposed: Regions) -> Matrix | None:
+            regions = admit(self._stage, self._upstream.classify(proposed))
             rng = np.random.default_rng([self.seed, salt, positions[sample]])
             return harvest(sample, regions, rng)
 

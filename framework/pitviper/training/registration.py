@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ import yaml
 
 from pitviper import boxes
 from pitviper.detection.fused import FusedDetector
+from pitviper.detection.single import SingleDetector
 from pitviper.detections import Detections
 from pitviper.errors import PitviperError
 from pitviper.frame import Frame, Frames
@@ -76,9 +77,11 @@ class Survey:
         return self._settings(fit, shown), fit, shown
 
     def by_people(self, count: int) -> tuple[RegistrationSettings, Fit, Frames]:
-        members = {member.band: member for member in self.detector.detectors.values()}
-        for member in members.values():
-            member.start(lambda band, most: self.sensors[band].preview(band, most))
+        members = {}
+        for member in self.detector.detectors.values():
+            filters = (*self.detector.recipe.filters, *member.recipe.filters)
+            alone = SingleDetector(replace(member.recipe, filters=filters), member.calibration)
+            members[member.band] = alone.session(self.sensors[member.band].preview).pipeline
 
         def look(frames: Frames) -> tuple[Frames, tuple[Boxes, Boxes]]:
             thermal, visible = (

@@ -14,13 +14,14 @@ from pitviper.detection.fused import FusedDetector
 from pitviper.detection.single import SingleDetector
 from pitviper.detection.weights import Weights
 from pitviper.errors import PitviperError
-from pitviper.interfaces import Candidate, Classifier, Feature
+from pitviper.interfaces import Candidate, Classifier, Feature, Filter
 from pitviper.recipes import FusedRecipe, Overrides, Recipe, SingleRecipe, read_recipe
 from pitviper.recipes.model_file import TrainingSet
 from pitviper.recipes.registry import Extra, with_extras
 from pitviper.sample import Sample
 from pitviper.training.calibrating import calibrate, split
 from pitviper.training.examples import StageExamples
+from pitviper.training.filtering import filtered_sample
 
 Learner = TypeVar("Learner", Candidate, Feature, Classifier)
 
@@ -34,7 +35,7 @@ def train(
 ) -> Detector:
     """Train a recipe on data sets, each a folder or a sequence of samples.
 
-    Plugins that can adapt start from the recipe's model, unless `from_scratch` is set.
+    Plugins that can be fine-tuned start from the recipe's model, unless `from_scratch` is set.
     """
     checked = read_recipe(recipe, overrides, with_extras(plugins))
     return Trainer(load_named(datasets), from_scratch).train(checked)
@@ -56,20 +57,22 @@ class Trainer:
             bands = {member.settings.band for member in recipe.detectors.values()}
             for samples in self._datasets.values():
                 for_bands(samples, bands)  # refuses one folder standing for both bands
-            members = {name: self._train(r, name) for name, r in recipe.detectors.items()}
-            trained = {name: member.recipe for name, member in members.items()}
-            return FusedDetector(replace(recipe, detectors=trained), members)
+            members = {n: self._train(r, n, recipe.filters) for n, r in recipe.detectors.items()}
+            return FusedDetector(recipe, members)
         return self._train(recipe)
 
-    def _train(self, recipe: SingleRecipe, member: str | None = None) -> SingleDetector:
-        band, settings = recipe.settings.band, recipe.training
-        used = self._usable(recipe)
+    def _train(
+        self, recipe: SingleRecipe, member: str | None = None, shared: Sequence[Filter] = ()
+    ) -> SingleDetector:
+        """`shared` are the filters of the fused recipe that it is a `member` of."""
+        band, settings, filters = recipe.settings.band, recipe.training, (*shared, *recipe.filters)
+        used = self._usable(replace(recipe, filters=filters))
         parts = [split(samples, settings.holdout) for samples in used.values()]
         seen = [sample for part in parts for sample in part[0]]
         held_out = [sample for part in parts for sample in part[1]]
         earlier = self._earlier(recipe, member)
         roles = iter(recipe.plugins)
-        lineage = repr((band, settings, earlier and earlier.path))
+        lineage = repr((band, settings, filters, earlier and earlier.path))
 
         def trained(plugin: Learner, fit: Callable[[Learner], None]) -> Learner:
             nonlocal lineage
@@ -87,24 +90,24 @@ class Trainer:
 
         inherited: list[TrainingSet] = []
         candidate = trained(recipe.candidate, lambda c: c.fit(seen, band, settings.seed))
-        result = replace(recipe, candidate=candidate, stages=())
+        result = replace(recipe, candidate=candidate, stages=(), filters=())
         for stage in recipe.stages:
             feature = trained(stage.feature, lambda f: f.fit(seen, band, settings.seed))
             stage = replace(stage, feature=feature)
-            lineage += repr((stage.gate, recipe.suppression))
+            lineage += repr((stage.gate, recipe.nms))
             examples = self._shared.setdefault(
                 lineage, StageExamples(seen, SingleDetector(result), stage)
             )
             examples.rewind()
             classifier = trained(stage.classifier, lambda c: c.train(examples))  # noqa: B023
+            lineage += repr(stage.rescore)
             result = replace(result, stages=(*result.stages, replace(stage, classifier=classifier)))
-        pipeline = SingleDetector(result)
-        pipeline.calibration = calibrate(pipeline, seen, held_out)
-        pipeline.trained_on = inherited + [
+        calibration = calibrate(SingleDetector(result), seen, held_out)
+        trained_on = inherited + [
             TrainingSet(name=name, frames=len(samples), people=sum(len(s.people) for s in samples))
             for name, samples in used.items()
         ]
-        return pipeline
+        return SingleDetector(replace(result, filters=recipe.filters), calibration, trained_on)
 
     def _usable(self, recipe: SingleRecipe) -> dict[str, list[Sample]]:
         """The samples that have the recipe's band, with those too short to learn from ignored."""
@@ -132,6 +135,7 @@ class Trainer:
 
 
 def _prepared(sample: Sample, dataset: str, recipe: SingleRecipe) -> Sample:
+    sample = filtered_sample(sample, recipe.filters, recipe.settings.band)
     width, height = boxes.sizes(sample.people).T
     tall = (height >= recipe.training.min_height) & (height > 0) & (width > 0)
     return replace(

@@ -1,6 +1,7 @@
 """Reading and writing users' files without losing any."""
 
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
@@ -70,3 +71,8 @@ def spreadsheet_text(text: str) -> str:
     """Text for a CSV cell that a spreadsheet will not run as a formula."""
     formula = text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r"))
     return f"'{text}" if formula else text
+
+
+def safe_name(text: str) -> str:
+    """Text as one part of a path, on any system."""
+    return re.sub(r'[\x00-\x1f/\\:*?"<>|]|^\.+$', "_", text)

@@ -1,14 +1,17 @@
 """Using the cores of this machine."""
 
 import os
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import ExitStack, nullcontext
+from queue import SimpleQueue
+from threading import Lock
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_END = object()
 _THREADS = "PITVIPER_THREADS"
 _LIBRARY_POOLS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
 
@@ -34,34 +37,46 @@ def limit_threads(count: int | None) -> None:
 
 
 def ordered_map(
-    function: Callable[[Item], Result], items: Iterable[Item], *, in_turn: bool = False
-) -> Iterator[Result]:
-    """`map` on threads, in order, reading only a few items ahead.
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    *,
+    in_turn: bool = False,
+    stop: Callable[[], None] | None = None,
+) -> Generator[Result]:
+    """`map` on threads, in order. A free thread takes the next item itself, so none only reads.
 
     With `in_turn` the calls run one after another, and overlap only with reading the items.
-    If `items` raises, the results of the earlier items still come first.
+    Live items come with `stop`, which ends a wait for the next. None of them is read ahead.
     """
-    if thread_count() == 1:
+    threads = min(thread_count(), (1 if stop else 2) if in_turn else 1024)
+    if threads == 1:
         yield from map(function, items)
         return
-    threads = 1 if in_turn else thread_count()
-    pending: deque[Future[Result]] = deque()
-    source = iter(items)
+    source, taking, turn = iter(items), Lock(), Lock() if in_turn else nullcontext()
+    outcomes: SimpleQueue[Future[Any]] = SimpleQueue()
+
+    def step() -> None:
+        outcome: Future[Any] = Future()
+        try:
+            with ExitStack() as held:
+                with taking:
+                    outcomes.put(outcome)
+                    item: Any = next(source, _END)
+                    held.enter_context(turn)
+                outcome.set_result(item if item is _END else function(item))
+        except BaseException as error:
+            outcome.set_exception(error)
+
     pool = ThreadPoolExecutor(threads, "pitviper")
     try:
-        while True:
-            try:
-                item = next(source)
-            except StopIteration:
-                break
-            except Exception as error:
-                pending.append(Future())
-                pending[-1].set_exception(error)
-                break
-            pending.append(pool.submit(function, item))
-            while pending and (len(pending) > 3 * threads or pending[0].done()):
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        for _ in range(threads if stop else 3 * threads):
+            pool.submit(step)
+        while (result := outcomes.get().result()) is not _END:
+            yield result
+            pool.submit(step)
     finally:
+        if stop:
+            stop()
         pool.shutdown(cancel_futures=True)
+        if isinstance(source, Generator):
+            source.close()

@@ -16,7 +16,6 @@ import cv2
 from pitviper.errors import PitviperError
 from pitviper.frame import Frame
 from pitviper.streams.live.watch import Watch
-from pitviper.streams.outputs.records import record
 
 _LOOPBACK = "127.0.0.1"
 _WIDEST = 960
@@ -78,7 +77,7 @@ def _state(watch: Watch) -> dict[str, Any]:
     result = watch.latest
     frames = result.frames if result else {}
     pictures = {band: _picture(frame) for band, frame in frames.items()}
-    return watch.status() | {"result": result and record(result), "pictures": pictures}
+    return watch.status() | {"result": result and result.record(), "pictures": pictures}
 
 
 def _picture(frame: Frame) -> dict[str, Any] | None:

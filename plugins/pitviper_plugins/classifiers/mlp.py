@@ -1,20 +1,18 @@
 """A perceptron with one hidden layer."""
 
 import warnings
+from typing import Any
 
 import numpy as np
 from pydantic import Field
 
-from pitviper import Adjustable, Classifier, FeatureView, State, Survivors, most_uncertain, stored
+from pitviper import Classifier, State, stored
 from pitviper.types import Array, Matrix, Scores
 from pitviper_plugins.classifiers._rows import check_length, require
 
-_DOUBTFUL, _SETTLED = 1.0, 3.4
-"""A second opinion is worth most at the first log-odds, and little beyond the second from it."""
-
 
 class Mlp(Classifier):
-    """A perceptron with one hidden layer. Its scores are log-odds."""
+    """A perceptron with one hidden layer. Its scores are logits."""
 
     name = "mlp"
 
@@ -22,12 +20,21 @@ class Mlp(Classifier):
     """Units in the hidden layer."""
     decay: float = Field(default=1, ge=0, le=1e4)
     """The L2 penalty on the weights. Higher is smoother."""
-    earlier: Adjustable[float] = Field(default=0, ge=0, le=1)
-    """Above 0, it gives a second opinion, and this share of a score stays the earlier stage's."""
-    reviews: Adjustable[int] = Field(default=4, ge=1, le=1000)
-    """How many regions get that second opinion for each 640×480 pixels: those most in doubt."""
 
     _layers: State
+
+    @classmethod
+    def migrate(cls, node: dict[str, Any], owner: dict[str, Any]) -> None:
+        """In 0.1.0, `earlier` above 0 chose what is now the stage's `rescore`."""
+        if "earlier" in node:
+            weight, policy = node.pop("earlier"), owner.pop("rescore", None)
+            if weight:
+                policy = policy if isinstance(policy, dict) else {"max_boxes": 4}
+                owner["rescore"] = policy | {"earlier_weight": weight}
+        if "reviews" in node:
+            count = node.pop("reviews")
+            if isinstance(owner.get("rescore"), dict):
+                owner["rescore"]["max_boxes"] = count
 
     def fit(self, features: Matrix, is_person: Array, seed: int) -> None:
         from sklearn.exceptions import ConvergenceWarning
@@ -56,17 +63,6 @@ class Mlp(Classifier):
         check_length(self.name, features, len(layers["inner"]))
         active = np.maximum(features @ layers["inner"] + layers["inner_bias"], 0)
         return (active @ layers["outer"] + layers["outer_bias"]).astype(np.float64)
-
-    def scan(self, view: FeatureView) -> Survivors:
-        if not self.earlier or view.regions.scores is None:
-            return super().scan(view)
-        scores = view.regions.scores.copy()
-        frame = view.regions.frame
-        area = max(round(frame.width * frame.height / (640 * 480)), 1)
-        chosen = most_uncertain(scores, self.reviews * area, _DOUBTFUL, _SETTLED)
-        if len(chosen):
-            scores[chosen] += (1 - self.earlier) * (self.score(view.take(chosen)) - scores[chosen])
-        return Survivors(np.arange(len(view)), scores)
 
     def state(self) -> State:
         return self._layers

@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 
 import pitviper
-from pitviper.streams.outputs import records
 from pitviper.testing import scene
 from tests import toys
 
@@ -47,7 +46,7 @@ def test_one_line_a_frame_also_with_nobody_in_it(detect, frames, toy_model):
 
 def test_python_streams_what_the_command_prints(detect, frames, toy_model):
     results = pitviper.stream(pitviper.load(toy_model, plugins=[toys.FILE]), frames)
-    assert list(map(records.record, results)) == parsed(detect(frames)[1])
+    assert [result.record() for result in results] == parsed(detect(frames)[1])
 
 
 def test_csv_and_coco_hold_the_same_boxes(detect, frames, tmp_path):
@@ -155,7 +154,7 @@ def test_a_resumed_run_equals_an_uninterrupted_one(detect, frames, tmp_path, can
 def test_an_interrupted_csv_is_resumed_from_its_journal(detect, frames, tmp_path, monkeypatch):
     detect(frames, "--out", tmp_path / "whole.csv")
     (out := tmp_path / "out.csv").write_text("old")
-    record = pitviper.streams.batch.record
+    record = pitviper.Result.record
 
     def interrupted(result):
         if result.number == 4:
@@ -163,7 +162,7 @@ def test_an_interrupted_csv_is_resumed_from_its_journal(detect, frames, tmp_path
         return record(result)
 
     with monkeypatch.context() as patch:
-        patch.setattr(pitviper.streams.batch, "record", interrupted)
+        patch.setattr(pitviper.Result, "record", interrupted)
         assert detect(frames, "--out", out)[0] == 130
     assert out.read_text() == "old"
     assert len(parsed((tmp_path / "out.csv.partial").read_text())) == 4

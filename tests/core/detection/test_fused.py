@@ -8,7 +8,7 @@ import yaml
 import pitviper
 from pitviper import PitviperError
 from pitviper.evaluation.degrade import Degradation, degrade
-from pitviper.streams.loop import detect_samples
+from pitviper.streams.samples import detect_samples
 from pitviper.testing import scene
 from pitviper.types import BANDS
 from tests import rigs

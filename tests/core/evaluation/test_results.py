@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from pitviper import PitviperError, Sample
 from pitviper.evaluation import evaluate
 from pitviper.evaluation.results import read_detections
-from pitviper.streams.outputs.tables import CONVERTERS
+from pitviper_plugins.sinks.files import Coco, Csv
 from tests import labelled
 from tests.labelled import OTHER, PERSON, write
 
@@ -39,7 +39,9 @@ def text_of(suffix, people=PEOPLE, source="night/"):
         return "".join(",".join(map(str, line)) + "\n" for line in lines)
     if suffix == ".jsonl":
         return "".join(json.dumps(record) + "\n" for record in records)
-    CONVERTERS[suffix](records, file := io.StringIO(newline=None))
+    {".csv": Csv, ".json": Coco}[suffix](path=suffix).convert(
+        records, file := io.StringIO(newline=None)
+    )
     return file.getvalue()
 
 

@@ -48,7 +48,7 @@ def test_every_fault_is_reported_at_once_with_its_place(read):
         "  size: -3\n"
         "classifier: {use: toy-means, margn: 2}\n"
         "min_scor: 0.4\n"
-        "suppression: {measure: smaler}\n"
+        "nms: {measure: smaler}\n"
         "candidate: toy-blobs\n",
     )
     expected = [
@@ -57,7 +57,7 @@ def test_every_fault_is_reported_at_once_with_its_place(read):
         ("mine.yaml:4: feature.size:", "greater than or equal to 1", "Got -3"),
         ("mine.yaml:5: classifier.margn:", "set to 2", "Did you mean 'margin'?"),
         ("mine.yaml:6: min_scor:", "0.4", "Did you mean 'min_score'?"),
-        ("mine.yaml:7: suppression.measure:", "'smaler'", "Did you mean 'smaller'?"),
+        ("mine.yaml:7: nms.measure:", "'smaler'", "Did you mean 'smaller'?"),
         ("mine.yaml:8: candidate:", "repeated", "mine.yaml:1"),
     ]
     for line, parts in zip(message.splitlines()[1:], expected, strict=True):
@@ -127,9 +127,9 @@ def test_a_cycle_is_named(read, tmp_path):
 
 def test_overrides_reach_any_key(read):
     text = toys.RECIPE + "then: [{feature: toy-pixels, classifier: toy-means}]"
-    recipe = read(text, ["classifier.margin=2", "then.0.feature.size=7", "training.mirror=false"])
+    recipe = read(text, ["classifier.margin=2", "then.0.feature.size=7", "training.flip=false"])
     assert (recipe.stages[0].classifier.margin, recipe.stages[1].feature.size) == (2, 7)
-    assert not recipe.training.mirror
+    assert not recipe.training.flip
     assert "--set: feature.sise: Unknown key" in faults(read, text, {"feature.sise": 1})
     assert "KEY=VALUE" in faults(read, text, ["margin"])
 

@@ -81,7 +81,7 @@ def test_a_missing_plugin_says_what_to_install(toy_model, tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"header": {"format": 2, "recipe": "changed"}}, "format 2.*Upgrade"),
+        ({"header": {"format": 99, "recipe": "changed"}}, "format 99.*Upgrade"),
         ({"header": {"recipe": 3}}, "model.json is damaged"),
         ({"classifier/means": np.array([print], object)}, "not of numbers"),
         ({"classifier/means": np.zeros(3, np.float32)}, r"is float32 \(3,\)"),

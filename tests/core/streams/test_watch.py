@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from contextlib import closing, contextmanager
+from datetime import UTC, datetime
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
@@ -14,15 +15,16 @@ import numpy as np
 import pytest
 
 from pitviper import Frame, PitviperError, Sensor
-from pitviper.streams.live.log import appending
 from pitviper.streams.live.watch import Watch
 from pitviper.testing import scene
 from pitviper.web.live import serving
+from pitviper_plugins.sensors.images import Images
 from pitviper_plugins.sensors.video import Video
 from tests import rigs
 from tests.emulators.gopro import GoProEmulator
 from tests.emulators.streams import RtspCamera, free_udp_port
 from tests.footage import eventually, thermal, visible, write_video
+from tests.toys import calling
 
 
 class Switched(Sensor):
@@ -45,15 +47,15 @@ class Switched(Sensor):
                 if not self._plugged:
                     raise OSError("rtsp://admin:hunter2@camera is unplugged")
                 picture = scene.image(band, index % 6) if self._picture is None else self._picture
-                yield Frame(picture, band, index)
+                yield Frame(picture, band, index, metadata={"lens": band})
         finally:
             self._open -= 1
 
 
 @contextmanager
-def watching(detector, sensors, write=None):
+def watching(detector, sensors):
     records = []
-    watch = Watch(detector, sensors, write or records.append)
+    watch = Watch(detector, sensors, [calling(lambda result: records.append(result.record()))])
     thread = threading.Thread(target=watch.run)
     thread.start()
     try:
@@ -72,7 +74,7 @@ def cameras():
     return {"thermal": Switched(), "visible": Switched()}
 
 
-def test_one_band_carries_on_until_the_other_is_back(tmp_path, cameras, capsys):
+def test_one_band_carries_on_until_the_other_is_back(tmp_path, cameras, caplog):
     with watching(rigs.load(tmp_path), cameras) as (watch, records):
         for away, left in (("thermal", "visible"), ("visible", "thermal")):
             until_bands(records, thermal="ok", visible="ok")
@@ -82,10 +84,10 @@ def test_one_band_carries_on_until_the_other_is_back(tmp_path, cameras, capsys):
             cameras[away]._plugged = True
         until_bands(records, thermal="ok", visible="ok")
     assert [record["frame"] for record in records] == list(range(len(records)))
-    assert [(feed.reconnections, feed.sensor._open) for feed in watch.rig.feeds.values()] == [
+    assert [(feed.reconnections, cameras[b]._open) for b, feed in watch.rig.feeds.items()] == [
         (1, 0)
     ] * 2
-    said = capsys.readouterr().err
+    said = caplog.text
     assert said.count("is unplugged") == 2
     assert "hunter2" not in said
 
@@ -115,7 +117,7 @@ def test_a_slow_detector_takes_the_newest_and_counts_the_rest(tmp_path):
         seen.append(record)
         eventually(lambda: feed.received > feed.dropped + 20 * len(seen) or len(seen) > 2)
 
-    watch = Watch(rigs.load(tmp_path), {"thermal": Switched()}, slowly)
+    watch = Watch(rigs.load(tmp_path), {"thermal": Switched()}, [calling(slowly)])
     feed = watch.rig.feeds["thermal"]
     threading.Thread(target=lambda: (eventually(lambda: len(seen) > 12), watch.rig.stop())).start()
     watch.run(30)
@@ -135,24 +137,47 @@ def test_a_failure_to_write_ends_the_run(tmp_path, cameras):
         raise PitviperError("the disk is full")
 
     with pytest.raises(PitviperError, match="full"):
-        Watch(rigs.load(tmp_path), cameras, full).run(30)
+        Watch(rigs.load(tmp_path), cameras, [calling(full)]).run(30)
     assert cameras["thermal"]._open == 0
 
 
-@pytest.mark.parametrize(("tail", "kept"), [("", 1), ('{"sou', 1), ('{"source": "b"}', 2)])
-def test_the_log_is_added_to_and_a_torn_line_is_dropped(tmp_path, tail, kept):
-    (tmp_path / "a.jsonl").write_text('{"source": "a"}\n' + tail)
-    with appending(tmp_path / "a.jsonl") as write:
-        write({"source": "c"})
-        lines = (tmp_path / "a.jsonl").read_text().splitlines()
-    assert [json.loads(line)["source"] for line in lines] == [*"ab"[:kept], "c"]
+def test_two_folders_are_paired_by_name_as_detect_pairs_them(tmp_path):
+    folders = {
+        band: Images(
+            path=rigs.write(tmp_path / band, {f"{n}.png": scene.image(band, n) for n in ns})
+        )
+        for band, ns in (("thermal", (0, 1, 2, 3, 5)), ("visible", (1, 2, 3, 4, 5)))
+    }
+    results = []
+    Watch(rigs.load(tmp_path), folders, [calling(results.append)]).run(30)
+    names = [[frame.name for frame in result.frames.values()] for result in results]
+    assert names[-1] == ["5.png", "5.png"]  # any earlier pair may have been dropped
+    assert all(len(set(pair)) == 1 for pair in names)
 
 
-def test_another_file_is_left_alone(tmp_path):
-    (tmp_path / "a.jsonl").write_text("a diary")
-    with pytest.raises(PitviperError, match="other than results"), appending(tmp_path / "a.jsonl"):
-        pass
-    assert (tmp_path / "a.jsonl").read_text() == "a diary"
+def test_capture_time_and_metadata_outlast_the_feed_registration_and_filters(tmp_path, cameras):
+    registration = {"homography": np.eye(3).tolist()}
+    detector = rigs.load(tmp_path, registration=registration, filters=["denoise"])
+    before = datetime.now(UTC)
+    with watching(detector, cameras) as (watch, _):
+        results = []
+        eventually(
+            lambda: results.append(watch.latest) or len(getattr(results[-1], "frames", "")) > 1
+        )
+    for band, frame in results[-1].frames.items():
+        assert frame.metadata == {"lens": band}
+        assert before <= frame.captured <= datetime.now(UTC)
+
+
+def test_the_recipes_own_sinks_are_written_and_a_table_is_refused(tmp_path, cli):
+    path = write_video(tmp_path / "a.mp4", map(thermal, range(3)))
+    sinks = [{"use": "jsonl", "path": "own.jsonl"}, {"use": "render", "path": "drawn"}]
+    words = ["watch", rigs.recipe(tmp_path, sinks=sinks), "--thermal", path, "--plugin", rigs.FILE]
+    code, out, _ = cli(*words)
+    assert (code, (tmp_path / "own.jsonl").read_text()) == (0, out)
+    assert len(list((tmp_path / "drawn").iterdir())) == len(out.splitlines()) > 0
+    code, _, err = cli(*words, "--out", tmp_path / "a.csv")
+    assert (code, "ends in .jsonl" in err) == (2, True)
 
 
 def test_the_page_is_for_this_machine_and_holds_no_password(tmp_path):

@@ -60,7 +60,7 @@ def learned(recipe, samples, *overrides):
 
 
 def test_copies_are_made_and_originals_come_first(recipe):
-    plain = learned(recipe, scene.samples(), "training.mirror=false")._people
+    plain = learned(recipe, scene.samples(), "training.flip=false")._people
     assert len(plain) == 16
     assert len(learned(recipe, scene.samples(), "training.jitter=2")._people) == 16 * 2 * 3
     capped = learned(recipe, scene.samples(), "training.jitter=2", "training.positives=20")._people

@@ -103,9 +103,20 @@ def test_a_worker_that_lacks_a_plugin_says_so(cluster, toy_model):
         list(Workers(cluster=cluster[0]).map(load, [toy_model]))
 
 
-def test_a_worker_that_cannot_see_a_file_says_so(cluster, toy_model, tmp_path, capsys):
+def test_a_worker_that_cannot_see_a_file_says_so(cluster, toy_model, tmp_path, caplog):
     batch = Batch(str(toy_model), plugins=[toys.FILE])
     unseen = [{"thermal": Images(path=tmp_path / "elsewhere")}]
-    assert batch.run(unseen, None, workers=Workers(cluster=cluster[0])) == 2
-    assert "On the worker" in (message := capsys.readouterr().err)
+    assert batch.run(unseen, [], workers=Workers(cluster=cluster[0])) == 2
+    assert "On the worker" in (message := caplog.text)
     assert "elsewhere" in message
+
+
+def test_jobs_render_what_a_serial_run_does(cli, words, tmp_path):
+    def drawn(folder, *more):
+        assert cli(*words, "--render", folder, *more)[0] == 0
+        files = (tmp_path / folder).rglob("*.jpg")
+        return {file.relative_to(tmp_path / folder): file.read_bytes() for file in files}
+
+    serial = drawn("serial")
+    assert len(serial) == 8 + 7 + 6 + 5
+    assert drawn("spread", "--jobs", 2) == serial

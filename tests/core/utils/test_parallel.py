@@ -1,5 +1,7 @@
 import itertools
 import threading
+import time
+from contextlib import closing
 
 import pytest
 
@@ -31,3 +33,31 @@ def test_results_before_a_failing_source_are_kept():
     with pytest.raises(EOFError):
         results.extend(ordered_map(abs, damaged()))
     assert results == list(range(5))
+
+
+def test_calls_in_turn_keep_their_order_and_never_overlap():
+    calls = []
+
+    def call(number):
+        calls.append(number)
+        time.sleep(0.001)
+        calls.append(number)
+
+    list(ordered_map(call, range(50), in_turn=True))
+    assert calls == sorted([*range(50)] * 2)
+
+
+def test_a_live_result_does_not_wait_for_the_next_item_and_closing_stops_the_source():
+    stopped, released = threading.Event(), []
+
+    def camera():
+        try:
+            yield 1
+            stopped.wait(30)
+            yield 2
+        finally:
+            released.append(stopped.is_set())
+
+    with closing(ordered_map(str, camera(), stop=stopped.set)) as results:
+        assert (next(results), released) == ("1", [])
+    assert released == [True]

@@ -128,6 +128,6 @@ def test_a_shaking_mast_invents_nobody(live):
         assert not len(live.detect(shoot(shaken, step)))
 
 
-def test_a_single_frame_says_why_nobody_is_found(loaded, capsys):
+def test_a_single_frame_says_why_nobody_is_found(loaded, caplog):
     assert not len(play(loaded, [shoot(paint(YARD, 60, 70), 0)])[0])
-    assert "fixed camera" in capsys.readouterr().err
+    assert "fixed camera" in caplog.text

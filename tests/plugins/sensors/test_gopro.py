@@ -6,7 +6,6 @@ from pydantic import ValidationError
 
 from pitviper import PitviperError
 from pitviper.recipes.registry import installed
-from pitviper.streams.loop import sensor_for
 from pitviper.testing import check_plugin
 from pitviper_plugins.sensors.gopro import GoPro, card
 from tests.emulators.gopro import GoProEmulator
@@ -55,7 +54,7 @@ def test_the_order_of_chapters(tmp_path):
 
 
 def test_a_card_is_one_timeline(dcim):
-    sensor = sensor_for(str(dcim.parent), installed())
+    sensor = installed().sensor_for(str(dcim.parent))
     frames, errors = read_all(sensor, "visible")
     assert not errors
     assert sensor.count() == 15

@@ -88,7 +88,7 @@ class Registration:
         image = cv2.remap(
             pixels, remap.whole, remap.fraction, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
         )
-        return replace(visible, image=image, covered=remap.covered, registered=True)
+        return replace(visible, image=image, covered=remap.covered)
 
     def check(self, band: Band, size: Size) -> None:
         """Refuse frames of another size than the registration was made for."""

@@ -1,18 +1,19 @@
-"""One sensor, read on a thread of its own."""
+"""A camera, or a recording of either or both bands, read on a thread of its own."""
 
 import threading
 import time
 from collections import deque
-from collections.abc import Generator
+from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from pitviper.errors import PitviperError, redact
-from pitviper.frame import Frame
-from pitviper.interfaces import Sensor
+from pitviper.frame import Frame, Frames
+from pitviper.interfaces import Sensors
 from pitviper.multiband.pairing import Pairing
-from pitviper.streams.live.notices import Notices
-from pitviper.types import Band
+from pitviper.result import Result
+from pitviper.streams.recordings import read
+from pitviper.utils.notices import Notices
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 0.8
 _STALLED_SECONDS = 1
@@ -22,37 +23,37 @@ _MAX_KEPT = 64
 
 @dataclass(frozen=True, eq=False)
 class Arrival:
+    frames: Frames
     frame: Frame
-    moment: float
+    """The first of them, whose index counts the feed's arrivals."""
+    taken: float
     """When it was taken, in seconds since the start, on the thermal camera's clock."""
     arrived: float
     """By `time.monotonic`."""
 
 
 class Feed:
-    """Keeps a sensor's newest frames, and reconnects a live one. A recording plays at its pace.
+    """Keeps the newest frames, and reconnects a live sensor. A recording plays at its pace.
 
     `changed` guards the attributes, and is notified of each frame.
     """
 
-    def __init__(
-        self, sensor: Sensor, band: Band, pairing: Pairing, changed: threading.Condition
-    ) -> None:
-        self.sensor, self.band = sensor, band
+    def __init__(self, sensors: Sensors, pairing: Pairing, changed: threading.Condition) -> None:
+        self.sensors, self.name = sensors, " and ".join(sensors)
         self.recent: deque[Arrival] = deque(maxlen=_MAX_KEPT)
         self.received = self.dropped = self.errors = self.reconnections = 0
         self.ended = False
-        self.notices = Notices(f"{band}: ")
-        self._live, self._away = sensor.live, False
+        self.notices = Notices(f"{self.name}: ")
+        self.live, self._away = any(sensor.live for sensor in sensors.values()), False
         # Live frames are timed as they arrive, by one clock, which has no drift from itself.
-        self._pairing = pairing.model_copy(update={"drift": 0}) if self._live else pairing
-        self._kept_seconds = pairing.tolerance + (abs(pairing.offset) if self._live else 0)
+        self._pairing = pairing.model_copy(update={"drift": 0}) if self.live else pairing
+        self._kept_seconds = pairing.tolerance + (abs(pairing.offset) if self.live else 0)
         self._changed, self._stop = changed, threading.Event()
         self._last_used = -1
 
     def start(self, origin: float) -> None:
         self._origin = origin
-        self._thread = threading.Thread(target=self._run, name=self.band, daemon=True)
+        self._thread = threading.Thread(target=self._run, name=self.name, daemon=True)
         self._thread.start()
 
     def stop(self) -> None:
@@ -74,7 +75,7 @@ class Feed:
     @property
     def failed(self) -> bool:
         """A camera that never gave a frame, or a recording that could not be read whole."""
-        return not self.received if self._live else bool(self.errors)
+        return not self.received if self.live else bool(self.errors)
 
     def unused(self) -> list[Arrival]:
         return [arrival for arrival in self.recent if arrival.frame.index > self._last_used]
@@ -93,7 +94,7 @@ class Feed:
                 break
             except Exception as error:  # whatever a driver raises, the other band carries on
                 self._report(error)
-                if not self._live:
+                if not self.live:
                     break
             self._away = True
             pause = _FIRST_PAUSE if self.received > before + 1 else min(2 * pause, _LONGEST_PAUSE)
@@ -103,32 +104,33 @@ class Feed:
             self._changed.notify_all()
 
     def _read(self) -> None:
-        items = self.sensor.frames(self.band)
-        try:
-            for item in items:
+        with closing(read(self.sensors, self._pairing)) as entries:
+            for entry in entries:
                 if self._stop.is_set():
                     return
-                if isinstance(item, Frame):
-                    self._deliver(item)
+                if isinstance(entry, Result):
+                    self._deliver(entry)
                 else:
-                    self._report(item)
-        finally:
-            if isinstance(items, Generator):
-                items.close()
+                    self._report(entry)
 
-    def _deliver(self, frame: Frame) -> None:
-        if self._live:
-            taken = time.monotonic() - self._origin
-            frame = replace(frame, captured=frame.captured or datetime.now(UTC))
-        else:
-            taken = frame.index / _STILLS_PER_SECOND if frame.time is None else frame.time
-        frame = self._pairing.on_thermal_clock(replace(frame, index=self.received, time=taken))
-        moment = frame.time or 0
-        if not self._live and self._stop.wait(self._origin + moment - time.monotonic()):
+    def _deliver(self, entry: Result) -> None:
+        frames = {}
+        for band, frame in entry.frames.items():
+            if self.live:
+                since = time.monotonic() - self._origin
+                frame = replace(frame, time=since, captured=frame.captured or datetime.now(UTC))
+            elif frame.time is None:
+                frame = replace(frame, time=entry.number / _STILLS_PER_SECOND)
+            frame = replace(frame, index=self.received)
+            # A pair is on one clock already.
+            frames[band] = frame if len(self.sensors) > 1 else self._pairing.on_thermal_clock(frame)
+        first = next(iter(frames.values()))
+        taken = first.time or 0
+        if not self.live and self._stop.wait(self._origin + taken - time.monotonic()):
             return
         with self._changed:
-            self.recent.append(Arrival(frame, moment, time.monotonic()))
-            while len(self.recent) > 3 and self.recent[1].moment < moment - self._kept_seconds:
+            self.recent.append(Arrival(frames, first, taken, time.monotonic()))
+            while len(self.recent) > 3 and self.recent[1].taken < taken - self._kept_seconds:
                 self.recent.popleft()
             self.received += 1
             self._changed.notify_all()

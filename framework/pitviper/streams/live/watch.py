@@ -3,9 +3,9 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Mapping
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from contextlib import suppress
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -13,60 +13,57 @@ import numpy as np
 
 from pitviper.detection.detector import Detector
 from pitviper.detection.fused import FusedDetector
-from pitviper.detections import Detections
 from pitviper.errors import PitviperError
-from pitviper.frame import Frame, Frames
-from pitviper.interfaces import Sensor
-from pitviper.multiband.pairing import Pairing
-from pitviper.streams.live.feed import Arrival
-from pitviper.streams.live.notices import Notices
+from pitviper.frame import Frame
+from pitviper.interfaces import Run, Sensors, Sink, label_of
+from pitviper.result import Result
 from pitviper.streams.live.rig import Rig
-from pitviper.streams.loop import Result, label_of, start_on
-from pitviper.streams.outputs.records import Record, record
-from pitviper.types import Band
-from pitviper.utils.parallel import thread_count
+from pitviper.streams.loop import Entry, detect_stream
+from pitviper.streams.outputs import Outputs
+from pitviper.streams.recordings import pairing_of, session_on
+from pitviper.utils.notices import Notices
 
 _RECENT_SECONDS = 2
-_MAX_THREADS = 8
 
 
 class Watch:
-    """Gives `write` a record for each result, in order. A free thread takes the newest frames."""
+    """Runs the loop on the newest frames of a rig, and tells how that is going."""
 
     def __init__(
         self,
         detector: Detector,
-        sensors: Mapping[Band, Sensor],
-        write: Callable[[Record], None],
+        sensors: Sensors,
+        sinks: Sequence[Sink],
         min_score: float | None = None,
     ) -> None:
         detector.check_bands(list(sensors))
-        self._detector, self._sensors, self._write = detector, sensors, write
-        self._source, self._min_score = label_of(sensors), min_score
-        self.rig = Rig(
-            sensors, detector.recipe.pairing if isinstance(detector, FusedDetector) else Pairing()
-        )
+        self._detector, self._sensors, self._min_score = detector, sensors, min_score
+        self._sinks, self._run = [*sinks, *detector.recipe.sinks], Run([sensors], live=True)
+        for sink in self._sinks:
+            sink.check(self._run)
+        self.rig = Rig(sensors, pairing_of(detector))
         self.latest: Result | None = None
         self.results = self._refusals = 0
         self._notices = Notices()
         self._delays: deque[tuple[float, float]] = deque(maxlen=256)
-        self._taking = threading.Lock()
-        self._last_written = threading.Event()
-        self._last_written.set()
 
     def run(self, seconds: float | None = None) -> None:
         """Watch until the time is up, the sources end, `rig.stop` is called, or Ctrl-C."""
         self._warm_up()
-        start_on(self._detector, self._sensors)
-        threads = 1 if self._detector.sequential else min(thread_count(), _MAX_THREADS)
-        with self.rig, ThreadPoolExecutor(threads, "pitviper") as pool:
-            try:
-                workers = [pool.submit(self._work) for _ in range(threads)]
-                wait(workers, seconds, FIRST_EXCEPTION)
-            finally:
-                self.rig.stop()
-        for worker in workers:
-            worker.result()
+        session = session_on(self._detector, self._sensors)
+        explain = any(sink.needs == "explanations" for sink in self._sinks)
+        timer = threading.Timer(
+            threading.TIMEOUT_MAX if seconds is None else seconds, self.rig.stop
+        )
+        with Outputs(self._sinks, self._run) as outputs, suppress(KeyboardInterrupt), self.rig:
+            outputs.callback(timer.cancel)
+            timer.start()
+            entries = detect_stream(
+                session, self._newest(), self._min_score, explain=explain, stop=self.rig.stop
+            )
+            for result in outputs.write(self._stamped(entries)):
+                assert isinstance(result, Result)
+                self.latest = result
 
     @property
     def failed(self) -> bool:
@@ -85,7 +82,7 @@ class Watch:
             "message": self._notices.latest,
             "sensors": {
                 band: {
-                    "label": feed.sensor.label,
+                    "label": feed.sensors[band].label,
                     "state": feed.state,
                     "message": feed.notices.latest,
                     "received": feed.received,
@@ -108,54 +105,30 @@ class Watch:
         )
         for detector in (*members, self._detector):
             with suppress(PitviperError):  # a calibration may insist on another size
-                detector.start()
-                detector.detect_frames(frames, 0)
+                detector.session().detect(frames, 0)
 
-    def _work(self) -> None:
-        while True:
-            with self._taking:
-                if (arrivals := self.rig.newest()) is None:
-                    return
-                frames: Frames = {band: arrival.frame for band, arrival in arrivals.items()}
-                with suppress(PitviperError):  # detecting will meet it again, and say so
-                    frames = self._detector.update_health(frames)
-                my_turn, written = self._last_written, threading.Event()
-                self._last_written = written
-            try:
-                found = self._detect(frames)
-                my_turn.wait()
-                if found:
-                    self._publish(*found, arrivals)
-            finally:
-                written.set()
+    def _newest(self) -> Iterator[Result]:
+        source = label_of(self._sensors)
+        for arrivals in iter(self.rig.newest, None):
+            frames = {band: f for arrival in arrivals for band, f in arrival.frames.items()}
+            yield Result(source, 0, frames, details={"arrived": arrivals[0].arrived})
 
-    def _detect(self, frames: Frames) -> tuple[Frames, Detections] | None:
-        """With both bands or, if one's frames are refused, with the other."""
-        alone = [{band: frame} for band, frame in frames.items()] if len(frames) > 1 else []
-        for given in (frames, *alone):
-            try:
-                aligned = self._detector.align(given)
-                return aligned, self._detector.detect_frames(aligned, self._min_score)
-            except PitviperError as error:
-                self._refusals += 1
-                if given is frames:
-                    self._notices.say(str(error))
-        return None
-
-    def _publish(
-        self, frames: Frames, people: Detections, arrivals: Mapping[Band, Arrival]
-    ) -> None:
-        result = Result(self._source, self.results, frames, people)
-        now = time.monotonic()
-        delay = now - next(iter(arrivals.values())).arrived
-        self._write(
-            record(result)
-            | {
-                "utc": datetime.now(UTC).isoformat(timespec="milliseconds"),
-                "delay_ms": round(1000 * delay, 1),
-                "frozen": result.frame.frozen,
-                "dropped": {band: feed.dropped for band, feed in self.rig.feeds.items()},
-            }
-        )
-        self.latest, self.results = result, self.results + 1
-        self._delays.append((now, delay))
+    def _stamped(self, entries: Generator[Entry]) -> Generator[Entry]:
+        """The results, numbered and timed."""
+        with closing(entries):
+            for entry in entries:
+                if isinstance(entry, PitviperError):
+                    self._refusals += 1
+                    self._notices.say(str(entry))
+                    continue
+                now = time.monotonic()
+                delay = now - entry.details["arrived"]
+                self._delays.append((now, delay))
+                details = {
+                    "utc": datetime.now(UTC).isoformat(timespec="milliseconds"),
+                    "delay_ms": round(1000 * delay, 1),
+                    "frozen": entry.frame.frozen,
+                    "dropped": {band: feed.dropped for band, feed in self.rig.feeds.items()},
+                }
+                self.results += 1
+                yield replace(entry, number=self.results - 1, details=details)

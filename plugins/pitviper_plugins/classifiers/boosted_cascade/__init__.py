@@ -1,6 +1,7 @@
 """Boosted trees run as a soft cascade (Dollár et al. 2014)."""
 
 from dataclasses import replace
+from typing import ClassVar
 
 import numpy as np
 
@@ -24,6 +25,11 @@ class BoostedCascade(Classifier):
     """Real AdaBoost over small trees, which drops a window as soon as it falls behind."""
 
     name = "boosted-cascade"
+    renamed: ClassVar = {
+        "people_lost": "max_miss_rate",
+        "others_lost": "max_rejection_rate",
+        "doubted": "outlier_share",
+    }
 
     trees: int = Field(default=2048, ge=1, le=16_384)
     """How many trees a person has to pass."""
@@ -37,11 +43,11 @@ class BoostedCascade(Classifier):
     """The share of the features that each layer of a tree chooses from."""
     samples_per_tree: int = Field(default=4000, ge=100, le=10**6)
     """About how many examples, drawn by weight, choose a tree's splits. All set its leaves."""
-    people_lost: float = Field(default=0.01, ge=0, le=0.5)
+    max_miss_rate: float = Field(default=0.01, ge=0, le=0.5)
     """The rejection trace is above at most this share of the training people, at any one tree."""
-    others_lost: float = Field(default=0.9, ge=0, le=1)
+    max_rejection_rate: float = Field(default=0.9, ge=0, le=1)
     """And above at most this share of the training background."""
-    doubted: float = Field(default=0, ge=0, le=0.9)
+    outlier_share: float = Field(default=0, ge=0, le=0.9)
     """The share of the people that each stage leaves out: those that the last one liked least.
     For labels drawn in the other band, which are misplaced or on people hidden by the dark."""
     slack: Adjustable[float] = Field(default=0, ge=-10, le=100)
@@ -70,10 +76,10 @@ class BoostedCascade(Classifier):
             # Whatever gets through the cascade is worth learning from, however low it scores.
             self._bias = -float(self.forest.trace[-1])
             others.append(examples.hard_negatives(self))
-            if self.doubted:
+            if self.outlier_share:
                 unchecked = replace(self.forest, trace=np.full_like(self.forest.trace, -np.inf))
                 scores = unchecked.score(everyone)
-                people = everyone[scores >= np.quantile(scores, self.doubted)]
+                people = everyone[scores >= np.quantile(scores, self.outlier_share)]
         self._grow(people, others, self.trees, examples.seed)
 
     def score(self, features: Matrix) -> Scores:

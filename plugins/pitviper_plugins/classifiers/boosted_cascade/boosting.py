@@ -83,7 +83,9 @@ def _rejection(people: Array, others: Array, settings: "BoostedCascade") -> floa
     Early on it is what nearly all people reach. Later, people whom training has not seen score
     far below those that it has, so it is what the harder background reaches.
     """
-    return min(_quantile(people, settings.people_lost), _quantile(others, settings.others_lost))
+    return min(
+        _quantile(people, settings.max_miss_rate), _quantile(others, settings.max_rejection_rate)
+    )
 
 
 def _quantile(scores: Array, share: float) -> float:

@@ -1,0 +1,1 @@
+"""Filters change a frame before it is searched."""

@@ -1,0 +1,170 @@
+"""Annotated images and videos, and the pictures of `--explain`."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from fractions import Fraction
+from pathlib import Path, PurePosixPath
+from typing import Any, Self
+
+import cv2
+
+from pitviper import (
+    PitviperError,
+    Result,
+    Run,
+    Sink,
+    atomic,
+    draw,
+    is_image,
+    protect_inputs,
+    safe_name,
+    write_image,
+)
+from pitviper.types import Array
+
+VIDEO_SUFFIXES = (".mp4", ".mkv", ".mov", ".avi", ".m4v")
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".webp", ".tif", ".tiff")
+_OTHER_VIDEOS = (".gif", ".webm", ".mpg", ".mpeg", ".ts", ".wmv")
+_STILLS_PER_SECOND = 10
+_TICKS = 1000
+
+
+class _Pictures(Sink):
+    slow = True
+
+    path: Path
+
+    _place: Path
+    """Where this recording's pictures go."""
+
+    @classmethod
+    def for_option(cls, option: str, path: Path | None) -> Self | None:
+        return cls.model_validate({"path": path}) if option == cls.name and path else None
+
+    def check(self, run: Run) -> None:
+        protect_inputs(self.path, [p for p in run.inputs() if not p.is_dir() or self.path.is_dir()])
+        if self.path.is_file():
+            protect_inputs(self.path, run.files())
+
+    @contextmanager
+    def open(self, run: Run) -> Iterator[None]:
+        self._place = self.path if run.stills else self.path / run.part
+        yield
+
+
+class Explain(_Pictures):
+    """What each stage saw, in a folder for each frame."""
+
+    name = "explain"
+    needs = "explanations"
+
+    path: Path
+    """The folder."""
+
+    def write(self, result: Result) -> None:
+        pictures = {**result.pictures, "detections": draw(result.frame, result.detections)}
+        for name, picture in pictures.items():
+            write_image(self._place / _stem(result) / f"{safe_name(name)}.png", picture)
+
+
+class Render(_Pictures):
+    """The frames with their boxes drawn. Each of several sources gets its own."""
+
+    name = "render"
+    needs = "pixels"
+
+    path: Path
+    """A video or one image, by its extension; or else a folder."""
+
+    _inputs: set[Path]
+    _video: "_Video | None" = None
+    _written: bool = False
+
+    @property
+    def _is_folder(self) -> bool:
+        return self.path.suffix.lower() not in (*VIDEO_SUFFIXES, *IMAGE_SUFFIXES)
+
+    def check(self, run: Run) -> None:
+        if self.path.suffix.lower() in _OTHER_VIDEOS:
+            raise PitviperError(
+                f"{self.path}: a rendered video ends in {', '.join(VIDEO_SUFFIXES)}."
+            )
+        if run.resume and self.path.suffix.lower() in VIDEO_SUFFIXES:
+            raise PitviperError("--resume cannot add to a video. Render to a folder instead.")
+        if self._is_folder and len(run.recordings) > 1:
+            # One source's pictures could replace another source.
+            protect_inputs(self.path, {file.parent for file in run.files() if is_image(file)})
+        super().check(run)
+
+    @contextmanager
+    def open(self, run: Run) -> Iterator[None]:
+        self._inputs, path = set(run.files()), self.path
+        with super().open(run), ExitStack() as stack:
+            if not self._is_folder:
+                self._place = path.with_stem(f"{path.stem}-{run.part}") if run.part else path
+            if path.suffix.lower() in VIDEO_SUFFIXES:
+                self._video = stack.enter_context(_Video(self._place))
+            yield
+
+    def write(self, result: Result) -> None:
+        picture, target = draw(result.frame, result.detections), self._place
+        if self._video:
+            self._video.encode(picture, result.frame.time)
+            return
+        if self._is_folder:
+            stem = _stem(result)
+            target /= stem if stem.lower().endswith(".jpg") else f"{stem}.jpg"
+        elif self._written:
+            raise PitviperError(f"{target} holds one frame. Render to a folder or a video.")
+        if target.resolve() in self._inputs:
+            protect_inputs(target, [target])
+        write_image(target, picture)
+        self._written = True
+
+
+def _stem(result: Result) -> str:
+    """A relative path for a frame's pictures, which stays inside the folder that it is put in."""
+    if result.frame.name is None:
+        return f"{result.number:06d}"
+    return "/".join(map(safe_name, PurePosixPath(result.frame.name).parts))
+
+
+class _Video(ExitStack):
+    """H.264 at the size of its first picture. It replaces its file once it is whole."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self._path, self._written, self._tick = path, 0, -1
+        self._stream: Any = None
+
+    def encode(self, picture: Array, time: float | None) -> None:
+        import av
+
+        if self._stream is None:
+            self._open(*picture.shape[:2])
+        width, height = self._stream.codec_context.width, self._stream.codec_context.height
+        scale = min(width / picture.shape[1], height / picture.shape[0])
+        if scale < 1 or scale > 1.01:  # a folder's frames may differ in size
+            size = [max(1, int(side * scale)) for side in picture.shape[1::-1]]
+            picture = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
+        below, right = height - picture.shape[0], width - picture.shape[1]
+        picture = cv2.copyMakeBorder(picture, 0, below, 0, right, cv2.BORDER_CONSTANT)
+        frame = av.VideoFrame.from_ndarray(picture, "rgb24")
+        seconds = self._written / _STILLS_PER_SECOND if time is None else time
+        frame.pts = self._tick = max(self._tick + 1, round(seconds * _TICKS))
+        frame.time_base = Fraction(1, _TICKS)
+        self._stream.container.mux(self._stream.encode(frame))
+        self._written += 1
+
+    def _open(self, height: int, width: int) -> None:
+        import av
+
+        partial = self.enter_context(atomic(self._path))
+        container = self.enter_context(av.open(str(partial), "w"))
+        options = {"preset": "ultrafast", "crf": "21"}
+        stream = self._stream = container.add_stream("h264", options=options)
+        codec = stream.codec_context
+        # Players want 4:2:0, which needs even sides.
+        codec.width, codec.height, codec.pix_fmt = width + width % 2, height + height % 2, "yuv420p"
+        codec.time_base, codec.thread_count = Fraction(1, _TICKS), 1
+        self.callback(lambda: container.mux(stream.encode()))
