@@ -40,6 +40,7 @@ from .interfaces import Run as Run
 from .interfaces import Sensor as Sensor
 from .interfaces import Sink as Sink
 from .interfaces import Survivors as Survivors
+from .job import TrainingJob as TrainingJob
 from .kernels import kernel as kernel
 from .pipeline import Pipeline as Pipeline
 from .plugin import Adjustable as Adjustable
@@ -48,6 +49,7 @@ from .plugin import Pictures as Pictures
 from .plugin import Plugin as Plugin
 from .plugin import Source as Source
 from .plugin import State as State
+from .plugin import Strict as Strict
 from .plugin import stored as stored
 from .regions import Regions as Regions
 from .result import Result as Result
@@ -66,6 +68,7 @@ from .utils.files import atomic as atomic
 from .utils.files import protect_inputs as protect_inputs
 from .utils.files import safe_name as safe_name
 from .utils.files import spreadsheet_text as spreadsheet_text
+from .utils.parallel import ordered_map as ordered_map
 from .utils.parallel import thread_count as thread_count
 from .utils.progress import progress as progress
 from .utils.stopwatch import timed as timed

@@ -20,6 +20,7 @@ from pitviper import boxes
 from pitviper.detections import Detections
 from pitviper.errors import PitviperError
 from pitviper.frame import Frame, Frames
+from pitviper.job import TrainingJob
 from pitviper.pipeline import Pipeline
 from pitviper.plugin import Pictures, Plugin
 from pitviper.regions import Regions
@@ -130,6 +131,10 @@ class Candidate(Plugin):
     def fit(self, samples: Sequence[Sample], band: Band, seed: int) -> None:
         """Learn from labelled frames. Called if the plugin overrides `state`."""
 
+    def train(self, job: TrainingJob) -> None:
+        """Override this instead of `fit` to balance data sets, or to checkpoint and validate."""
+        self.fit(job.samples, job.band, job.seed)
+
     def explain(self, regions: Regions) -> Pictures:
         return regions.maps
 
@@ -149,6 +154,10 @@ class Feature(Plugin):
 
     def fit(self, samples: Sequence[Sample], band: Band, seed: int) -> None:
         """Learn from labelled frames. Called if the plugin overrides `state`."""
+
+    def train(self, job: TrainingJob) -> None:
+        """Override this instead of `fit` to balance data sets, or to checkpoint and validate."""
+        self.fit(job.samples, job.band, job.seed)
 
     def explain(self, regions: Regions) -> Pictures:
         return {}

@@ -17,11 +17,18 @@ def command(
         list[Path] | None,
         typer.Option(metavar="DATASET", help="Partly labelled data: it gives no background."),
     ] = None,
+    other_band: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="DATASET", help="Data of the other band, to learn from as grey."),
+    ] = None,
     first: Annotated[
         int | None, typer.Option(min=1, help="Use only each sequence's first frames (OSU: 3).")
     ] = None,
     from_scratch: Annotated[
         bool, typer.Option("--from-scratch", help="Do not start from the recipe's own model.")
+    ] = False,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on from the checkpoint of an interrupted run.")
     ] = False,
     seed: Annotated[int | None, typer.Option(help="Short for --set training.seed.")] = None,
     overrides: options.Set = None,
@@ -37,6 +44,8 @@ def command(
     from pitviper.recipes.registry import with_extras
     from pitviper.sample import Sample, recordings
     from pitviper.training import Trainer
+    from pitviper.training.borrowing import borrow
+    from pitviper.training.checkpoints import Checkpoints
     from pitviper.utils.files import check_writable, protect_inputs
 
     started = time.monotonic()
@@ -44,17 +53,20 @@ def command(
     if seed is not None:
         changes += options.for_each_detector(recipe, changes, plugins, f"training.seed={seed}")
     checked = read_recipe(recipe, changes, with_extras(plugins))
-    partly_labelled = positives_only or []
-    sources = [Path(recipe), *datasets, *partly_labelled, *(plugins or ())]
+    partly_labelled, borrowed = positives_only or [], other_band or []
+    paths = [*datasets, *dict.fromkeys([*partly_labelled, *borrowed])]
+    sources = [Path(recipe), *paths, *(plugins or ())]
     protect_inputs(out, [p for p in sources if not (p.is_dir() and out.suffix == ".pitviper")])
     check_writable(out)
+    checkpoints = Checkpoints(out.with_name(f"{out.name}.checkpoint"), resume)
     named: dict[str, list[Sample]] = {}
-    for path in (*datasets, *partly_labelled):
-        named[short_name(path, named)] = [
+    for path in paths:
+        samples = [
             replace(sample, exhaustive=False) if path in partly_labelled else sample
             for recording in recordings(load_dataset(path))
             for sample in recording[:first]
         ]
-    detector = Trainer(named, from_scratch).train(checked)
-    detector.save(out)
+        named[short_name(path, named)] = borrow(samples, checked) if path in borrowed else samples
+    Trainer(named, from_scratch, checkpoints).train(checked).save(out)
+    checkpoints.path.unlink(missing_ok=True)
     log.info(f"Wrote {out} after {time.monotonic() - started:.0f} s. Use it with --model.")

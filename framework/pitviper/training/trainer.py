@@ -1,7 +1,9 @@
 """Training a recipe's plugins in running order."""
 
+import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,13 +17,18 @@ from pitviper.detection.single import SingleDetector
 from pitviper.detection.weights import Weights
 from pitviper.errors import PitviperError
 from pitviper.interfaces import Candidate, Classifier, Feature, Filter
+from pitviper.job import TrainingJob
 from pitviper.recipes import FusedRecipe, Overrides, Recipe, SingleRecipe, read_recipe
 from pitviper.recipes.model_file import TrainingSet
 from pitviper.recipes.registry import Extra, with_extras
 from pitviper.sample import Sample
 from pitviper.training.calibrating import calibrate, split
+from pitviper.training.checkpoints import Checkpoints
 from pitviper.training.examples import StageExamples
 from pitviper.training.filtering import filtered_sample
+from pitviper.training.validating import validator
+
+log = logging.getLogger(__name__)
 
 Learner = TypeVar("Learner", Candidate, Feature, Classifier)
 
@@ -48,11 +55,18 @@ class Trainer:
     same regions.
     """
 
-    def __init__(self, datasets: Mapping[str, Sequence[Sample]], from_scratch: bool = False):
-        self._datasets, self._from_scratch = datasets, from_scratch
+    def __init__(
+        self,
+        datasets: Mapping[str, Sequence[Sample]],
+        from_scratch: bool = False,
+        checkpoints: Checkpoints | None = None,
+    ) -> None:
+        self._datasets, self._from_scratch, self._checkpoints = datasets, from_scratch, checkpoints
         self._shared: dict[str, Any] = {}
 
     def train(self, recipe: Recipe) -> Detector:
+        if self._checkpoints:
+            self._checkpoints.begin((recipe.data(), self._from_scratch), self._datasets)
         if isinstance(recipe, FusedRecipe):
             bands = {member.settings.band for member in recipe.detectors.values()}
             for samples in self._datasets.values():
@@ -67,14 +81,14 @@ class Trainer:
         """`shared` are the filters of the fused recipe that it is a `member` of."""
         band, settings, filters = recipe.settings.band, recipe.training, (*shared, *recipe.filters)
         used = self._usable(replace(recipe, filters=filters))
-        parts = [split(samples, settings.holdout) for samples in used.values()]
-        seen = [sample for part in parts for sample in part[0]]
-        held_out = [sample for part in parts for sample in part[1]]
+        parts = {name: split(samples, settings.holdout) for name, samples in used.items()}
+        job = TrainingJob({name: part[0] for name, part in parts.items()}, band, settings.seed)
+        seen, held_out = job.samples, [sample for part in parts.values() for sample in part[1]]
         earlier = self._earlier(recipe, member)
         roles = iter(recipe.plugins)
         lineage = repr((band, settings, filters, earlier and earlier.path))
 
-        def trained(plugin: Learner, fit: Callable[[Learner], None]) -> Learner:
+        def trained(plugin: Learner, fit: Callable[[Learner, TrainingJob], None]) -> Learner:
             nonlocal lineage
             role = next(roles)
             lineage += repr((plugin.name, plugin.parameters()))
@@ -84,22 +98,23 @@ class Trainer:
                     earlier.restore(role, fresh)
                     inherited[:] = earlier.trained_on
                 if fresh.learns:
-                    fit(fresh)
+                    fit(fresh, self._resumable(job, f"{member or band}/{role}"))
                 self._shared[lineage] = fresh
             return self._shared[lineage]
 
         inherited: list[TrainingSet] = []
-        candidate = trained(recipe.candidate, lambda c: c.fit(seen, band, settings.seed))
+        validate = validator(recipe, [part[1] for part in parts.values()])
+        candidate = trained(recipe.candidate, lambda c, j: c.train(replace(j, validate=validate)))
         result = replace(recipe, candidate=candidate, stages=(), filters=())
         for stage in recipe.stages:
-            feature = trained(stage.feature, lambda f: f.fit(seen, band, settings.seed))
+            feature = trained(stage.feature, lambda f, job: f.train(job))
             stage = replace(stage, feature=feature)
             lineage += repr((stage.gate, recipe.nms))
             examples = self._shared.setdefault(
                 lineage, StageExamples(seen, SingleDetector(result), stage)
             )
             examples.rewind()
-            classifier = trained(stage.classifier, lambda c: c.train(examples))  # noqa: B023
+            classifier = trained(stage.classifier, lambda c, _: c.train(examples))  # noqa: B023
             lineage += repr(stage.rescore)
             result = replace(result, stages=(*result.stages, replace(stage, classifier=classifier)))
         calibration = calibrate(SingleDetector(result), seen, held_out)
@@ -109,6 +124,11 @@ class Trainer:
         ]
         return SingleDetector(replace(result, filters=recipe.filters), calibration, trained_on)
 
+    def _resumable(self, job: TrainingJob, role: str) -> TrainingJob:
+        if not (kept := self._checkpoints):
+            return job
+        return replace(job, resumed=kept.load(role), checkpoint=partial(kept.save, role))
+
     def _usable(self, recipe: SingleRecipe) -> dict[str, list[Sample]]:
         """The samples that have the recipe's band, with those too short to learn from ignored."""
         band = recipe.settings.band
@@ -117,6 +137,13 @@ class Trainer:
             for name, samples in self._datasets.items()
         }
         used = {name: samples for name, samples in used.items() if samples}
+        for name, samples in used.items():
+            labelled = sum(len(s.people) for s in for_bands(self._datasets[name], [band]))
+            if short := labelled - sum(len(sample.people) for sample in samples):
+                log.warning(
+                    f"{name}: {short} of {labelled} people are under training.min_height "
+                    f"({recipe.training.min_height:g} px), so {recipe.name} does not learn them."
+                )
         if not used:
             names = ", ".join(self._datasets) or "The training data"
             raise PitviperError(f"{names}: there are no {band} images to train {recipe.name} on.")

@@ -7,38 +7,36 @@ from pydantic import Field
 from pitviper import Adjustable, Candidate, Frame, Pictures, PitviperError, Regions
 from pitviper.types import Boxes
 from pitviper_plugins.network import inputs, scanning
-from pitviper_plugins.network.design import SCANNER
 from pitviper_plugins.network.plugin import NetworkPlugin
 
-_NATIVE_HEIGHT = 32
-"""People this tall are found without resizing the frame."""
 _USUAL_PIXELS = 640 * 480
 _MOST_PIXELS = 200_000_000
 
 
 class ConvnetCandidate(NetworkPlugin, Candidate):
-    """A small convolutional network, run over every octave of the frame.
+    """A small convolutional network, which finds people of any size and pose.
 
     It sees local contrast only, so a camera's gain, offset and polarity do not matter.
     """
 
     name = "convnet"
     scored = True
-    design = SCANNER
-    steps_for_a_frame = 50
+    steps_for_a_frame = 10
 
-    min_height: Adjustable[float | None] = Field(default=None, ge=8, le=10_000)
+    min_height: Adjustable[float | None] = Field(default=None, ge=4, le=10_000)
     """The shortest people to look for, in pixels. Halving it takes four times as long.
 
-    By default 32, and down to 16 in frames smaller than 640×480, where people are small too.
+    By default what the model finds unaided, which is 12 for the built-in ones, and less in frames
+    smaller than 640×480.
     """
 
     def propose(self, frame: Frame) -> Regions:
         pixels = frame.width * frame.height
+        pyramid, _ = scanning.rules_of(self.network.architecture)
         if self.min_height:
-            zoom = _NATIVE_HEIGHT / self.min_height
+            zoom = pyramid.native / self.min_height
         else:
-            zoom = min(max(math.sqrt(_USUAL_PIXELS / pixels), 1), 2)
+            zoom = min(max(math.sqrt(_USUAL_PIXELS / pixels), 1), pyramid.max_zoom)
         if zoom > 1 and pixels * zoom**2 > _MOST_PIXELS:
             raise PitviperError(
                 f"A min_height of {self.min_height:g} would enlarge a {frame.width}×{frame.height} "

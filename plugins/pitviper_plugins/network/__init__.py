@@ -1,4 +1,1 @@
-"""The small convolutional networks behind the `convnet` plugins.
-
-Only `torch_model`, `loss` and `training` need PyTorch.
-"""
+"""The convolutional networks behind the `convnet` plugins."""

@@ -5,7 +5,9 @@ import numpy as np
 
 from pitviper import Frame, Regions, boxes
 from pitviper.types import Array, Boxes
+from pitviper_plugins.network.architecture import Architecture
 
+INPUT_STEP, INPUT_ZERO = 1 / 12, 128
 _CONTRAST_FLOOR = 4.0
 """Grey levels. It keeps the noise of a flat patch from being amplified."""
 _COARSENESS = 8
@@ -39,6 +41,11 @@ def normalise(picture: Array) -> Array:
     return detail
 
 
+def quantise(contrast: Array) -> Array:
+    """Local contrast in 8 bits, as steps of `INPUT_STEP` from `INPUT_ZERO`."""
+    return cv2.addWeighted(contrast, 1 / INPUT_STEP, contrast, 0, INPUT_ZERO, dtype=cv2.CV_8U)
+
+
 def _surroundings(values: Array) -> Array:
     return cv2.GaussianBlur(resize(values, 1 / _COARSENESS), (15, 15), 2.5)
 
@@ -60,14 +67,13 @@ def halve(picture: Array) -> Array:
     return cv2.resize(picture, (max(width // 2, 1), max(height // 2, 1)))
 
 
-def close_ups(
-    frame: Frame, xyxy: Boxes, shape: tuple[int, int], person_height: float
-) -> tuple[Array, Boxes]:
-    """Normalised pictures of one (height, width), each with a box at its centre.
+def close_ups(frame: Frame, xyxy: Boxes, architecture: Architecture) -> tuple[Array, Boxes]:
+    """Normalised pictures of one shape, each with a box at its centre.
 
     Also returns the part of the frame that each shows.
     """
-    zoom = np.maximum(boxes.heights(xyxy), 1)[:, None] / person_height
+    shape, sizes = architecture.close_up, architecture.size_of(boxes.sizes(xyxy))
+    zoom = np.maximum(sizes, 1)[:, None] / architecture.close_up_size
     windows = boxes.from_centres(boxes.centres(xyxy), zoom * shape[::-1])
     crops = Regions(frame, windows).crops(*shape, shades(frame))
     return np.stack([normalise(crop) for crop in crops]), windows

@@ -1,96 +1,79 @@
 """Running trained weights in ONNX Runtime."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pitviper import State, boxes
 from pitviper.types import Array, Boxes, Indices, Scores
-from pitviper_plugins.network import design
-from pitviper_plugins.network.design import Design
+from pitviper_plugins import onnx_session
+from pitviper_plugins.network import inputs
+from pitviper_plugins.network.architecture import MAX_LOG_SIZE, SUBCELLS, VALUES, Architecture
 
 
-class Guesses(NamedTuple):
+class Predictions(NamedTuple):
     """Boxes that a network sees, in pixels of its input. A person gets several."""
 
     picture: Indices
     """Which picture of the batch each is in."""
     xyxy: Boxes
-    scores: Scores
+    logits: Scores
 
 
-_NOBODY = Guesses(np.empty(0, np.intp), boxes.as_boxes(), np.empty(0))
-_LARGEST = 50
-_PLACES = (np.array([(0, 0), (1, 0), (0, 1), (1, 1)]) + 0.5) * design.CELL
-"""Where in its cell each guess stands."""
+_NOBODY = Predictions(np.empty(0, np.intp), boxes.as_boxes(), np.empty(0))
+_MAX_VALUE = 50
+_PLACES = (np.array([(0, 0), (1, 0), (0, 1), (1, 1)]) + 0.5) / SUBCELLS
+"""Where in its cell each prediction stands."""
 
 
 class Network:
     """Checked weights, ready to run on any number of threads at once.
 
-    The graph is built here from the design, so a model file supplies numbers and nothing else.
+    With `hidden` it gives its last layer, and otherwise its heads' predictions.
     """
 
-    def __init__(self, shape: Design, state: State) -> None:
-        import onnxruntime
+    def __init__(
+        self,
+        architecture: Architecture,
+        state: State,
+        hidden: bool = False,
+        int8: bool = True,
+        runtime: str = "cpu",
+    ) -> None:
+        from pitviper_plugins.network.graph import build
 
-        self.weights = shape.checked(state)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        # A memory plan is kept for every size of input, and sizes may never repeat.
-        options.enable_mem_pattern = False
-        self._session = onnxruntime.InferenceSession(
-            _graph(shape, self.weights), options, providers=["CPUExecutionProvider"]
-        )
+        self.architecture, self.weights = architecture, architecture.checked(state)
+        self.int8 = int8 and "ranges" in self.weights
+        self._options = hidden, int8, runtime
+        graph = build(architecture, self.weights, self.int8, hidden)
+        self._session = onnx_session.start(graph, runtime)
 
-    def run(self, pictures: Array, output: str = "guesses") -> Array:
-        """For (N, H, W) normalised pictures, (N, C, H/16, W/16) `guesses` or `hidden` values."""
-        (values,) = self._session.run([output], {"pictures": pictures[:, None]})
-        return values
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Network, (self.architecture, self.weights, *self._options)
 
-    def guess(self, pictures: Array, floor: float) -> Guesses:
-        """The guesses that score above `floor`."""
-        maps = self.run(pictures)
-        likely = maps[:, : design.GUESSES] > floor
-        if not len(found := np.flatnonzero(likely)):
-            return _NOBODY
-        picture, guess, row, column = np.unravel_index(found, likely.shape)
-        maps = maps.reshape(len(maps), design.VALUES, *likely.shape[1:])
-        # A stranger's weights may overflow.
-        values = np.fmin(np.fmax(maps[picture, :, guess, row, column], -_LARGEST), _LARGEST)
-        values = values.astype(np.float64)
-        centres = (np.column_stack([column, row]) + values[:, 1:3]) * design.STRIDE + _PLACES[guess]
-        sizes = np.exp(values[:, 3:].clip(-design.LOG_SIZE_LIMIT, design.LOG_SIZE_LIMIT))
-        xyxy = boxes.from_centres(centres, sizes * design.TYPICAL_SIZE)
-        return Guesses(picture, xyxy, values[:, 0])
+    def run(self, pictures: Array) -> list[Array]:
+        """For (N, H, W) normalised pictures, (N, rows, columns, channels) for each output."""
+        if self.int8:
+            rows = pictures.reshape(-1, pictures.shape[-1])
+            pictures = inputs.quantise(rows).reshape(pictures.shape)
+        return self._session.run(None, {"pictures": pictures})
 
-
-def _graph(shape: Design, weights: State) -> bytes:
-    from onnx import TensorProto, helper, numpy_helper
-
-    nodes = []
-    constants = {"head": weights["head"], "bias": weights["bias"]}
-    values = ["pictures", *(f"layer{index}" for index in range(len(shape.layers) - 1)), "hidden"]
-    for index, layer in enumerate(shape.layers):
-        gain, shift, mean, variance = weights[f"norm{index}"]
-        gain = gain / np.sqrt(variance + design.NORM_EPSILON)
-        filters, bias, total = f"filters{index}", f"bias{index}", f"filtered{index}"
-        constants[filters] = weights[filters] * gain[:, None, None, None]
-        constants[bias] = shift - mean * gain
-        geometry = {"strides": [layer.stride] * 2, "pads": [layer.padding] * 4}
-        nodes.append(helper.make_node("Conv", [values[index], filters, bias], [total]))
-        nodes[-1].attribute.extend(helper.make_attribute(*item) for item in geometry.items())
-        if layer.shortcut:
-            earlier = values[index + 1 - layer.shortcut]
-            nodes.append(helper.make_node("Add", [total, earlier], [total := f"sum{index}"]))
-        nodes.append(helper.make_node("Relu", [total], [values[index + 1]]))
-    nodes.append(helper.make_node("Conv", ["hidden", "head", "bias"], ["guesses"]))
-    graph = helper.make_graph(
-        nodes,
-        "convnet",
-        [helper.make_tensor_value_info("pictures", TensorProto.FLOAT, ["n", 1, "h", "w"])],
-        [helper.make_tensor_value_info(n, TensorProto.FLOAT, None) for n in ("guesses", "hidden")],
-        [numpy_helper.from_array(array, name) for name, array in constants.items()],
-    )
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
-    return model.SerializeToString()
+    def predict(self, pictures: Array, floor: float) -> Predictions:
+        """The predictions whose logit is above `floor`."""
+        found = [_NOBODY]
+        heads = zip(self.architecture.heads, self.architecture.head_strides, strict=True)
+        for maps, (head, stride) in zip(self.run(pictures), heads, strict=True):
+            maps = maps.reshape(*maps.shape[:3], VALUES, SUBCELLS**2)
+            likely = maps[..., 0, :] > floor
+            if not len(flat := np.flatnonzero(likely)):
+                continue
+            picture, row, column, subcell = np.unravel_index(flat, likely.shape)
+            # A stranger's weights may overflow.
+            values = np.fmin(
+                np.fmax(maps[picture, row, column, :, subcell], -_MAX_VALUE), _MAX_VALUE
+            )
+            values = values.astype(np.float64)
+            centres = (np.column_stack([column, row]) + values[:, 1:3] + _PLACES[subcell]) * stride
+            sizes = np.exp(values[:, 3:].clip(-MAX_LOG_SIZE, MAX_LOG_SIZE)) * head.anchor
+            found.append(Predictions(picture, boxes.from_centres(centres, sizes), values[:, 0]))
+        return Predictions(*map(np.concatenate, zip(*found, strict=True)))

@@ -1,3 +1,4 @@
+import json
 from importlib.util import find_spec
 
 import cv2
@@ -13,6 +14,7 @@ from pitviper.sample import Sample
 from pitviper.testing import parametrize_with_checks, scene
 from pitviper_plugins.candidates.convnet import ConvnetCandidate
 from pitviper_plugins.network import plugin
+from pitviper_plugins.network.architecture import built_in
 from pitviper_plugins.sensors.simulated import Simulated
 
 needs_torch = pytest.mark.skipif(not find_spec("torch"), reason="needs pitviper[train]")
@@ -34,14 +36,16 @@ def street():
 
 
 @needs_torch
-@parametrize_with_checks([ConvnetCandidate(steps=2)])
+@parametrize_with_checks([ConvnetCandidate(steps=2, batch=2)])
 def test_conforms(check):
     check()
 
 
 @needs_torch
-def test_learns_a_scene_from_nothing():
-    candidate = ConvnetCandidate(steps=120)
+def test_learns_a_scene_from_nothing(tmp_path):
+    small = built_in("candidate-format-1").model_dump(mode="json") | {"sizes": [40, 90]}
+    (tmp_path / "small.yaml").write_text(json.dumps(small))
+    candidate = ConvnetCandidate(architecture=tmp_path / "small.yaml", steps=200, batch=8)
     candidate.fit(scene.samples()[::2], "thermal", 0)
     found = candidate.propose(Frame(scene.image("thermal", 3)))
     best = found.xyxy[np.argsort(-found.scores)[:2]]
@@ -50,7 +54,7 @@ def test_learns_a_scene_from_nothing():
 
 @needs_torch
 def test_adapting_starts_from_the_restored_weights(thermal, street):
-    candidate = ConvnetCandidate(steps=2)
+    candidate = ConvnetCandidate(steps=2, batch=2)
     candidate.restore(thermal.candidate.state())
     candidate.fit(scene.samples(), "thermal", 0)
     assert not np.array_equal(candidate.state()["head"], thermal.candidate.state()["head"])
@@ -123,7 +127,7 @@ def test_small_people_are_found_in_a_small_frame_or_on_request(thermal):
 
 def test_enlarging_a_huge_frame_is_refused():
     with pytest.raises(PitviperError, match="megapixels"):
-        ConvnetCandidate(min_height=8).propose(Frame(np.zeros((4000, 4000), np.uint8)))
+        pitviper.load("thermal", ["candidate.min_height=4"]).detect(np.zeros((5000, 5000), "u1"))
 
 
 def test_near_finds_the_person_at_a_displaced_box_and_no_other(thermal, street):

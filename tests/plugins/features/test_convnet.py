@@ -13,7 +13,7 @@ from pitviper_plugins.sensors.simulated import Simulated
 
 
 @pytest.mark.skipif(not find_spec("torch"), reason="needs pitviper[train]")
-@parametrize_with_checks([ConvnetFeature(steps=2)])
+@parametrize_with_checks([ConvnetFeature(steps=2, batch=2)])
 def test_conforms(check, monkeypatch):
     monkeypatch.setenv("PITVIPER_THREADS", "1")
     check()

@@ -3,10 +3,10 @@
 import numpy as np
 
 
-class Dice(np.random.Generator):
+class Rng(np.random.Generator):
     """A seeded generator with shorthands that cost less than NumPy's for one number."""
 
-    def __init__(self, seed: int) -> None:
+    def __init__(self, *seed: int) -> None:
         super().__init__(np.random.PCG64(seed))
 
     def chance(self, probability: float) -> bool:
@@ -15,6 +15,12 @@ class Dice(np.random.Generator):
     def between(self, low: float, high: float) -> float:
         return low + (high - low) * self.random()
 
-    def factor(self, low: float, high: float) -> float:
-        """Uniform on a logarithmic scale."""
+    def log_uniform(self, low: float, high: float) -> float:
         return low * (high / low) ** self.random()
+
+    def below(self, count: int) -> int:
+        return int(self.random() * count)
+
+    def weighted(self, cumulative: np.ndarray) -> int:
+        """An index, from the running sum of the weights."""
+        return int(cumulative.searchsorted(self.random() * cumulative[-1], side="right"))

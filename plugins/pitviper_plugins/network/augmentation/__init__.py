@@ -1,0 +1,1 @@
+"""Data augmentation: what lets a few thousand frames carry over to other cameras."""

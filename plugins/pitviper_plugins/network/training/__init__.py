@@ -1,0 +1,1 @@
+"""Training a network. Only `sampler` and `frame_cache` work without PyTorch."""
