@@ -84,3 +84,45 @@ def test_a_deep_visible_frame_keeps_its_brightness(scale):
 def test_what_is_no_image_is_refused(image, cause):
     with pytest.raises(PitviperError, match=cause):
         Frame(image)
+
+
+def kelvin(grey):
+    noise = np.random.default_rng(0).normal(0, 0.03, grey.shape)
+    return (283 + grey * 0.1 + noise).astype(np.float32)
+
+
+@pytest.mark.parametrize("share", [0.015, 0.1, 1 / 3])
+@pytest.mark.parametrize("extreme", [(700, 1100), (520, 530), (150, 200)], ids=str)
+@pytest.mark.parametrize(
+    "stored",
+    [lambda k: k, lambda k: k - 273.15, lambda k: (k * 25).astype(np.uint16)],
+    ids=["kelvin", "celsius", "counts"],
+)
+def test_a_fire_a_furnace_or_the_sky_costs_nothing_elsewhere(share, extreme, stored):
+    scene = kelvin(np.vstack([GREY, GREY[::-1]]))
+    rows = round(len(scene) * share / (1 - share))
+    beside = np.random.default_rng(1).uniform(*extreme, (rows, 160)).astype(np.float32)
+    pixels = Frame(stored(np.vstack([scene, beside]))).pixels
+    assert np.abs(pixels[:230] - Frame(stored(scene)).pixels[:230].astype(int)).max() <= 3
+    assert np.median(pixels[-rows:]) == (255 if extreme[0] > 300 else 0)
+
+
+def test_a_fire_under_a_cold_sky():
+    scene = kelvin(np.vstack([GREY, GREY[::-1]]))
+    image = np.vstack([np.full((60, 160), 200), scene, np.full((30, 160), 900)])
+    inner = Frame(image).pixels[70:290]
+    assert np.abs(inner - Frame(scene).pixels[10:230].astype(int)).max() <= 3
+
+
+def test_someone_close_by_in_the_snow_is_no_fire():
+    image = kelvin(np.zeros((120, 160))) - 25
+    image[20:100, 60:90] += np.linspace(35, 48, 80)[:, None]
+    person = Frame(image).pixels[22:98, 75].tolist()
+    assert person[0] == pytest.approx(187, abs=4)
+    assert person[-1] == pytest.approx(253, abs=3)
+
+
+def test_8_bits_stored_deeper_hold_no_fire():
+    dark = GREY // 40
+    dark[20:100, 60:90] = np.linspace(150, 255, 80)[:, None]
+    assert np.array_equal(Frame(dark * np.uint16(257)).pixels, Frame(dark).pixels)

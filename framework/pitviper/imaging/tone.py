@@ -13,18 +13,31 @@ _SAMPLED_PIXELS = 4096
 # What dead clusters and empty borders hold. Far from the scene's values, they set no range.
 _NO_READING = (0, 16383, 65535, -9999, -32768)
 _ABSURD = 1e30
+# How far above (1) or below (-1) its median a scene may reach: in spreads of its commonest values,
+# and in steps of its noise, whichever is further. Saturating people costs far more than squeezing
+# them, so the warm side is generous. No frame that would fit in 8 bits has anything this far out.
+_SCENE_REACH = {1: (12, 400), -1: (6, 128)}
+_FAR_OUT = 2.5
+# In kelvin and in cameras' counts, no person reads this many times what the scene does.
+_NO_PERSON = 1.25
+_COMMONEST = 0.6
+_BLURRED_EDGE = np.ones((11, 11), np.uint8)
 
 
 def stretch(image: NDArray[Any]) -> NDArray[np.uint8]:
     """Map a single-channel image onto 0..255, whatever its depth, gain and offset.
 
     8-bit images are stretched too, so a scene gives the same pixels however it was stored.
-    Dead, hot and NaN pixels take the value of their neighbours.
+    Dead, hot and NaN pixels take the value of their neighbours. A fire, a furnace or a cold sky
+    in up to a third of a deep frame turns white or black, and leaves the levels to the scene.
     """
     if image.dtype not in (np.uint8, np.uint16):
         image = _finite(image)
     smooth = cv2.medianBlur(image, 3)
-    low, high = _useful_range(smooth)
+    sample = _sorted(_grid(smooth))
+    low, high = _useful_range(smooth, sample)
+    if image.dtype != np.uint8:
+        low, high = _without_extremes(image, smooth, sample, low, high)
     if high <= low:
         return np.zeros(image.shape, np.uint8)
     margin = (high - low) / 2
@@ -62,7 +75,50 @@ def _finite(image: NDArray[Any]) -> NDArray[np.float32]:
     return np.where(holes, cv2.medianBlur(values, 3), values)
 
 
-def _useful_range(smooth: NDArray[Any]) -> tuple[float, float]:
+def _grid(image: NDArray[Any]) -> NDArray[Any]:
+    step = max(1, int((image.size / _SAMPLED_PIXELS) ** 0.5))
+    return image[::step, ::step]
+
+
+def _sorted(values: NDArray[Any]) -> NDArray[np.float32]:
+    return np.sort(values.astype(np.float32), axis=None)
+
+
+def _without_extremes(
+    image: NDArray[Any], smooth: NDArray[Any], sample: NDArray[Any], low: float, high: float
+) -> tuple[float, float]:
+    """The range of the scene alone, if over 1% of the frame lies far outside it."""
+    middle, tail = float(sample[len(sample) // 2]), len(sample) // 100
+    common = int(_COMMONEST * len(sample))
+    spread = float((sample[common:] - sample[: len(sample) - common]).min())
+    ends = {-1: (low, float(sample[tail]))}
+    if high > _NO_PERSON * middle:
+        ends[1] = high, float(sample[-1 - tail])
+    bounds = []
+    for side, values in ends.items():
+        spreads, steps = _SCENE_REACH[side]
+        furthest, percentile = (side * (value - middle) for value in values)
+        if furthest > _FAR_OUT * spreads * spread and percentile > spreads * spread:
+            reach = max(spreads * spread, steps * _noise(image, smooth, sample))
+            if furthest > _FAR_OUT * reach and percentile > reach:
+                bounds.append((np.greater if side > 0 else np.less, middle + side * reach))
+    if not bounds:
+        return low, high
+    outside = np.logical_or.reduce([beyond(smooth, bound) for beyond, bound in bounds])
+    scene = smooth.copy()
+    scene[cv2.dilate(outside.view(np.uint8), _BLURRED_EDGE).view(bool)] = middle
+    darkest, brightest = _useful_range(scene, _sorted(_grid(scene)))
+    return (darkest, brightest) if darkest < brightest else (low, high)
+
+
+def _noise(image: NDArray[Any], smooth: NDArray[Any], sample: NDArray[Any]) -> float:
+    """The typical noise of a pixel, or the step between values if that is larger."""
+    gaps = np.diff(sample)
+    residuals = _sorted(cv2.absdiff(_grid(image), _grid(smooth)))
+    return max(float(residuals[len(residuals) // 2]), gaps[gaps > 0].min(initial=np.inf))
+
+
+def _useful_range(smooth: NDArray[Any], sample: NDArray[Any]) -> tuple[float, float]:
     darkest, brightest = cv2.minMaxLoc(smooth)[:2]
     if smooth.dtype != np.uint8 and (darkest in _NO_READING or brightest in _NO_READING):
         readings = smooth[(smooth != darkest) | (darkest not in _NO_READING)]
@@ -70,13 +126,12 @@ def _useful_range(smooth: NDArray[Any]) -> tuple[float, float]:
         if readings.size > smooth.size / 4:
             low, high = float(readings.min()), float(readings.max())
             if 0 < high - low < max(low - darkest, brightest - high):
-                return _within_reach(readings[:: 1 + readings.size // _SAMPLED_PIXELS], low, high)
-    step = max(1, int((smooth.size / _SAMPLED_PIXELS) ** 0.5))
-    return _within_reach(smooth[::step, ::step], darkest, brightest)
+                fewer = readings[:: 1 + readings.size // _SAMPLED_PIXELS]
+                return _within_reach(_sorted(fewer), low, high)
+    return _within_reach(sample, darkest, brightest)
 
 
 def _within_reach(sample: NDArray[Any], darkest: float, brightest: float) -> tuple[float, float]:
-    sample = np.sort(sample.astype(np.float32), axis=None)
     tail = len(sample) // 100
     low, high = float(sample[tail]), float(sample[-1 - tail])
     if high == low:
