@@ -12,6 +12,8 @@ from pitviper.types import Array, Boxes
 
 _STRIDE = 32
 _MAX_END_TO_END_BOXES = 1000
+_PROBED_SIDE = 640
+_LARGEST_SHARE = 2
 _PERSON_NAMES = ("person", "pedestrian", "people", "human")
 _INPUT_TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16}
 
@@ -47,10 +49,20 @@ class Yolo:
                 f"{path}: expected one float input of shape (batch, 1 or 3, height, width), "
                 f"not {self._input.type} {shape}."
             )
+        if metadata.get("task") == "obb":
+            raise PitviperError(f"{path}: its boxes are rotated. Export a detection network.")
         self._index = self._person_index()
+        if layout == "auto" and self._is_rt_detr():
+            self._layout = "rt-detr"
+
+    @property
+    def stretches(self) -> bool:
+        """It is trained on frames stretched to its input, where others take a letterbox."""
+        return self._layout == "rt-detr"
 
     def input_size(self, height: int, width: int, longer: int) -> tuple[int, int]:
         """The export's own size, or the smallest that holds the frame at `longer`."""
+        height, width = (longer, longer) if self.stretches else (height, width)
         scale = longer / max(height, width)
         free = (-(-max(round(side * scale), 1) // _STRIDE) * _STRIDE for side in (height, width))
         tall, wide = (
@@ -60,7 +72,29 @@ class Yolo:
         return tall, wide
 
     def run(self, image: Array, floor: float) -> tuple[Boxes, Array]:
-        """The people in a letterboxed 8-bit image, with their confidences."""
+        """The people in an 8-bit image of the input's size, with their confidences."""
+        output = self._output(image)
+        rows = output[0]
+        layout = self._layout if self._layout != "auto" else self._recognise(output)
+        # Older RT-DETR exports give each class's score, and newer ones the best and its class.
+        best_only = layout == "rt-detr" and rows.shape[1] == 6 and _has_classes(rows)
+        if layout == "end-to-end" or best_only:  # keypoints or mask coefficients may follow
+            if rows.shape[1] < 6:
+                raise self._unknown(output)
+            confidence = rows[:, 4] * (rows[:, 5] == self._class_among(None))
+        elif layout == "v5":
+            confidence = rows[:, 4] * rows[:, 5 + self._class_among(rows.shape[1] - 5)]
+        else:
+            rows = rows.T if layout == "v8" and rows.shape[0] < rows.shape[1] else rows
+            confidence = rows[:, 4 + self._class_among(rows.shape[1] - 4)]
+        kept = confidence >= floor
+        found = rows[kept, :4].astype(np.float64)
+        if layout == "rt-detr":
+            found *= np.tile(image.shape[1::-1], 2)
+        xyxy = found if layout == "end-to-end" else boxes.from_centres(found[:, :2], found[:, 2:])
+        return xyxy, confidence[kept].astype(np.float64)
+
+    def _output(self, image: Array) -> Array:
         count, channels = self._input.shape[:2]
         if channels == 1 and image.ndim == 3:
             image = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
@@ -71,25 +105,20 @@ class Yolo:
         output = self._session.run(None, {self._input.name: batch})[0]
         if output.ndim != 3 or (min(output.shape[1:]) < 5 and output.shape[2] != 6):
             raise self._unknown(output)
-        rows = output[0]
-        layout = self._layout if self._layout != "auto" else self._recognise(output)
-        if layout == "end-to-end":
-            if rows.shape[1] != 6:
-                raise self._unknown(output)
-            confidence = rows[:, 4] * (rows[:, 5] == self._class_among(None))
-        elif layout == "v5":
-            confidence = rows[:, 4] * rows[:, 5 + self._class_among(rows.shape[1] - 5)]
-        else:
-            rows = rows.T if rows.shape[0] < rows.shape[1] else rows
-            confidence = rows[:, 4 + self._class_among(rows.shape[1] - 4)]
-        kept = confidence >= floor
-        found = rows[kept, :4].astype(np.float64)
-        xyxy = found if layout == "end-to-end" else boxes.from_centres(found[:, :2], found[:, 2:])
-        return xyxy, confidence[kept].astype(np.float64)
+        return output
+
+    def _is_rt_detr(self) -> bool:
+        """Its output has an end-to-end YOLO's shape, but its boxes are shares of the input."""
+        rows = self._output(np.zeros(self.input_size(1, 1, _PROBED_SIDE), np.uint8))[0]
+        shares = rows[:, :4]
+        few = len(rows) <= _MAX_END_TO_END_BOXES and rows.shape[1] < _MAX_END_TO_END_BOXES
+        return few and 0 < np.abs(shares).max(initial=0) <= _LARGEST_SHARE
 
     def _recognise(self, output: Array) -> str:
         count, columns = output.shape[1:]
-        if columns == 6 and (self._end_to_end or count <= _MAX_END_TO_END_BOXES):
+        few = count <= _MAX_END_TO_END_BOXES
+        with_extras = few and 6 < columns < count and _has_classes(output[0])
+        if (self._end_to_end and columns >= 6) or (few and columns == 6) or with_extras:
             return "end-to-end"
         if count < columns or columns in (5, 4 + len(self._names)):
             return "v8"
@@ -125,3 +154,8 @@ class Yolo:
 
     def _unknown(self, output: Array) -> PitviperError:
         return PitviperError(f"{self._path}: an output of shape {output.shape} is not a YOLO's.")
+
+
+def _has_classes(rows: Array) -> bool:
+    """Whether the sixth column holds class numbers, and not scores."""
+    return bool((rows[:, 5] == np.rint(rows[:, 5])).all())

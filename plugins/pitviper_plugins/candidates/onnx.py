@@ -20,7 +20,8 @@ _LETTERBOX_GREY = 114
 class Onnx(Candidate):
     """Your own YOLO-family detector, exported to ONNX.
 
-    It reads the output layouts of YOLOv5, of YOLOv8 and YOLO11, and of end-to-end exports.
+    It reads the output layouts of YOLOv5, of YOLOv8 and YOLO11, of end-to-end exports and of
+    Ultralytics' RT-DETR. Of pose and segmentation networks it takes the boxes.
     Plain 8-bit frames go in as they are, as such networks are trained; others are tone-mapped.
     """
 
@@ -31,7 +32,7 @@ class Onnx(Candidate):
     """The .onnx file."""
     person: int | str = "person"
     """The class to keep: a name in the network's metadata, or an index."""
-    layout: Literal["auto", "v5", "v8", "end-to-end"] = "auto"
+    layout: Literal["auto", "v5", "v8", "end-to-end", "rt-detr"] = "auto"
     """The layout of the output, if its shape and the metadata leave that open."""
     size: int = Field(default=640, ge=32, le=4096)
     """The longer side of the input, for a network that takes any size."""
@@ -52,7 +53,8 @@ class Onnx(Candidate):
         height, width = network.input_size(frame.height, frame.width, self.size)
         scale = min(height / frame.height, width / frame.width)
         inner = np.maximum(np.rint(np.array(frame.size) * scale), 1).astype(int)
-        if scale != 1:
+        inner = np.array((width, height)) if network.stretches else inner
+        if tuple(inner) != frame.size:
             image = cv2.resize(image, inner.tolist(), interpolation=cv2.INTER_LINEAR)
         left, top = ((width, height) - inner) // 2
         right, below = (width, height) - inner - (left, top)

@@ -13,16 +13,21 @@ from pitviper_plugins.candidates.onnx import Onnx
 NAMES = "{0: 'car', 1: 'Person'}"
 
 
-def export(path, layout, names=NAMES, shape=(1, 3, 320, 320)):
+def export(path, layout, names=NAMES, shape=(1, 3, 320, 320), **metadata):
     """A network that always sees a person at (150, 120)-(170, 200), and a car."""
     rows = np.zeros((2100, 7), np.float32)
     rows[:2] = [[160, 160, 20, 80, 0.9, 0.1, 1], [50, 100, 60, 30, 0.9, 1, 0]]
+    corners = np.pad([[150, 120, 170, 200, 0.9, 1], [20, 85, 80, 115, 0.9, 0]], ((0, 298), (0, 0)))
+    shares = np.pad([[0.5, 0.5, 1 / 16, 0.5], [0.1, 0.1, 0.1, 0.1]], ((0, 298), (0, 0)))
     output = {
+        "pose": np.hstack([corners, np.full((300, 51), 7.5)]),
+        "segment": np.hstack([corners, np.full((300, 32), -0.3)]),
+        "few poses": np.hstack([corners, np.full((300, 51), 7.5)])[:20],
+        "rt-detr": np.hstack([shares, corners[:, 4:]]),
+        "older rt-detr": np.hstack([shares, rows[:300, 5:] * rows[:300, 4:5]]),
         "v5": rows,
         "v8": np.column_stack([rows[:, :4], rows[:, 5:] * rows[:, 4:5]]).T,
-        "end-to-end": np.pad(
-            [[150, 120, 170, 200, 0.9, 1], [20, 85, 80, 115, 0.9, 0]], ((0, 298), (0, 0))
-        ),
+        "end-to-end": corners,
         "classifier": np.zeros(1000),
     }[layout][None].astype(np.float32)
     graph = helper.make_graph(
@@ -32,7 +37,7 @@ def export(path, layout, names=NAMES, shape=(1, 3, 320, 320)):
         [helper.make_tensor_value_info("out", TensorProto.FLOAT, output.shape)],
     )
     network = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
-    helper.set_model_props(network, {"names": names} if names else {})
+    helper.set_model_props(network, metadata | ({"names": names} if names else {}))
     onnx.save(network, path)
     return path
 
@@ -43,11 +48,18 @@ def detect(tmp_path, extra="", **options):
     return pitviper.load(tmp_path / "yolo.yaml").detect(np.zeros((320, 640), np.uint16))
 
 
-@pytest.mark.parametrize("layout", ["v5", "v8", "end-to-end"])
+@pytest.mark.parametrize(
+    "layout", ["v5", "v8", "end-to-end", "pose", "segment", "rt-detr", "older rt-detr"]
+)
 def test_each_layout_gives_the_person_in_the_frames_own_pixels(tmp_path, layout):
     people = detect(tmp_path, layout=layout)
     assert people.xyxy.tolist() == [[300, 80, 340, 240]]
     assert people.confidence == pytest.approx([0.9])
+
+
+def test_metadata_tells_a_short_end_to_end_output_from_a_transposed_one(tmp_path):
+    people = detect(tmp_path, layout="few poses", args="{'nms': True}")
+    assert people.xyxy.tolist() == [[300, 80, 340, 240]]
 
 
 def test_an_export_of_any_size_gets_the_smallest_letterbox(tmp_path):
@@ -67,6 +79,7 @@ def test_the_class_can_be_named_or_numbered(tmp_path):
         ({"layout": "v8", "names": "['cat', 'dog']"}, "one of cat, dog"),
         ({"layout": "v8", "names": None}, "does not name its classes"),
         ({"layout": "v8", "extra": "person: 5"}, "no class 5"),
+        ({"layout": "pose", "task": "obb"}, "rotated"),
         ({"layout": "classifier"}, "not a YOLO's"),
         ({"layout": "v8", "shape": (1, 320, 320, 3)}, "expected one float input"),
     ],
