@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar, cast, overload
 
@@ -20,19 +21,29 @@ def kernel(function: Function, /) -> Function: ...
 def kernel(**options: Any) -> Callable[[Function], Function]: ...
 def kernel(function: Function | None = None, /, **options: Any) -> Any:
     """`numba.njit`, cached on disk and with the GIL released so that frames run side by side."""
-    decorate = numba.njit(cache=True, nogil=True, error_model="numpy", **options)
-    return decorate if function is None else cast(Function, decorate(function))
+
+    def decorate(function: Function) -> Function:
+        dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
+        if not numba.config.DISABLE_JIT:
+            with suppress(RuntimeError):  # neither the install nor the home folder is writable
+                dispatcher.enable_caching()
+        return cast(Function, dispatcher)
+
+    return decorate if function is None else decorate(function)
 
 
 @cache
-def _announce() -> None:
-    log.info("Compiling for this CPU. Later runs start at once.")
+def _announce(kept: bool) -> None:
+    later = "Later runs start at once."
+    instead = "To keep the result for later runs, set NUMBA_CACHE_DIR to a writable folder."
+    log.info(f"Compiling for this CPU. {later if kept else instead}")
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
     def on_start(self, compilation: Any) -> None:
-        if compilation.data["dispatcher"].targetoptions.get("nogil"):
-            _announce()
+        dispatcher = compilation.data["dispatcher"]
+        if dispatcher.targetoptions.get("nogil"):
+            _announce(dispatcher.stats.cache_path is not None)
 
     def on_end(self, compilation: Any) -> None:
         pass
