@@ -44,6 +44,8 @@ class Tau:
 
     def plug(self):
         self.settings = {0x0A: 0, 0x0B: 1, 0x13: 0}
+        # By the high byte that sets each: the port, XP mode, LVDS mode, CMOS and LVDS depth.
+        self.digital = {0: 2, 3: 1, 5: 0, 6: 1, 7: 1}
         self._master, self._slave = os.openpty()
         tty.setraw(self._slave)
         self.port.symlink_to(os.ttyname(self._slave))
@@ -105,7 +107,11 @@ class Tau:
             case 0x0C, ():
                 reply = b""
                 self.start_ffc()
-            case 0x0A | 0x0B | 0x12 | 0x13, (value,):
+            case 0x12, (0x0200 | 0x0400,):
+                reply = struct.pack(">H", self.digital[data[0] + 1])
+            case 0x12, (_,) if data[0] in self.digital:
+                self.digital[data[0]], reply = data[1], data
+            case 0x0A | 0x0B | 0x13, (value,):
                 self.settings[function], reply = value, data
             case 0x0A | 0x0B | 0x13, ():
                 reply = struct.pack(">H", self.settings[function])

@@ -94,6 +94,14 @@ def test_the_webcam_is_started_kept_alive_and_stopped(camera, monkeypatch):
     ]
 
 
+def test_the_preview_takes_control_over_usb_and_outlives_a_conflict(camera):
+    sensor = live(camera, stream="preview")
+    camera.answer("camera/stream/start", {"port": sensor.udp_port})
+    camera.replies["camera/stream/stop"] = 200, {}  # it keeps on, so starting gives 409
+    assert len(first(sensor, 2, "visible")) == 2
+    assert camera.requests[1] == ("camera/control/wired_usb", {"p": "1"})
+
+
 @pytest.mark.parametrize("stream", ["webcam", "preview"])
 def test_a_stream_left_running_is_started_afresh(camera, stream):
     camera.answer("webcam/start", {"port": free_udp_port()})
@@ -107,6 +115,7 @@ def test_a_stream_left_running_is_started_afresh(camera, stream):
         ((200, {"status": 1, "error": 4}), "error 4: the shutter is in use"),
         ((200, {"error": [1]}), "unknown"),
         ((500, {}), "HTTP 500.*firmware"),
+        ((409, {}), "HTTP 409. Its stream is in use"),
         ((501, {}), "does not offer"),
         ((200, b"<html>"), "no JSON"),
     ],

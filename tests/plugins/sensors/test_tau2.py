@@ -114,9 +114,26 @@ def test_settings_are_applied_and_never_saved(tau):
     with grabbing(lambda _: counts, offers_y16=True) as (device, _):
         (frame,) = first(Tau2(video=device, port=str(tau.port), tlinear="high", **settings), 1)
     assert frame.image == pytest.approx(300)
-    assert tau.settings == {10: 2, 19: 5, 11: 0, 18: 0x0600, (0x8E, 0x40): 1, (0x8E, 0x10): 1}
+    assert tau.settings == {10: 2, 19: 5, 11: 0, (0x8E, 0x40): 1, (0x8E, 0x10): 1}
     assert (tau.ffcs, frame.frozen) == (1, False)
     assert 0x01 not in [request[3] for request in tau.received]
+
+
+@pytest.mark.parametrize(
+    ("xp", "lvds", "output", "wanted"),
+    [
+        (1, 0, None, {3: 2, 5: 0, 6: 0, 7: 1}),
+        (3, 0, None, {3: 2, 5: 0, 6: 0, 7: 1}),
+        (1, 1, None, {3: 1, 5: 1, 6: 1, 7: 0}),
+        (3, 1, None, {3: 2, 5: 1, 6: 0, 7: 0}),
+        (1, 0, "lvds", {3: 1, 5: 1, 6: 1, 7: 0}),
+        (0, 1, "cmos", {3: 2, 5: 1, 6: 0, 7: 1}),
+    ],
+)
+def test_14_bits_are_switched_on_where_the_board_reads_them(tau, xp, lvds, output, wanted):
+    tau.digital |= {3: xp, 5: lvds}
+    Tau2(video="unused.mkv", port=str(tau.port), depth=16, output=output).connect().close()
+    assert tau.digital == {0: 0} | wanted
 
 
 def test_a_core_without_tlinear_gives_no_false_kelvin(tau):

@@ -60,7 +60,9 @@ class GoPro(Sensor):
             try:
                 return cls(address=source.removeprefix(_PREFIX).rstrip("/"))
             except ValidationError:
-                raise PitviperError(f"{source}: write gopro://HOST or gopro://HOST:PORT.") from None
+                raise PitviperError(
+                    f"{source}: write gopro://HOST, with :PORT if need be."
+                ) from None
         folder = Path(source)
         if not folder.is_dir() or not card.chapters(folder):
             return None
@@ -126,5 +128,5 @@ class GoPro(Sensor):
                 raise PitviperError(
                     f"The GoPro at {address} started its stream, but no more video reaches UDP "
                     f"port {self.udp_port}. Check its cable and battery, this machine's firewall, "
-                    "and that no other program uses the port."
+                    "and that no other program uses the port or the camera's stream."
                 ) from error

@@ -27,6 +27,7 @@ _WEBCAM_ERRORS = {
 }
 _HTTP_ADVICE = {
     404: "Open GoPro needs a HERO9 or later, with recent firmware.",
+    409: "Its stream is in use: close any app that shows it, stop recording, or restart it.",
     500: "Check that it is idle, and update its firmware: a HERO13 with 01.10.00 always says this.",
     501: "This model does not offer it.",
     503: "It is busy.",
@@ -61,6 +62,8 @@ class Camera:
 
     @contextmanager
     def preview(self, query: Mapping[str, int]) -> Iterator[None]:
+        with suppress(RefusedError):  # over USB, all but the webcam's commands need this
+            self._get("camera/control/wired_usb", {"p": 1})
         with suppress(RefusedError):
             self._get("camera/stream/stop")
         with self._running("camera/stream/start", query, "camera/stream/stop"):
@@ -102,6 +105,9 @@ class Camera:
                 f"{self._name} does not answer ({error}). Check that it is on, its address, and "
                 "that its USB connection is GoPro Connect or that this machine is on its Wi-Fi."
             ) from error
+        # Some models say that the preview is running already, and send it as asked.
+        if (path, status) == ("camera/stream/start", 409):
+            return {}
         if status != 200:
             advice = _HTTP_ADVICE.get(status, "Check that the address is the camera's.")
             raise RefusedError(f"{self._name} answered {path} with HTTP {status}. {advice}")

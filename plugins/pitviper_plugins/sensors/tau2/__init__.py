@@ -18,6 +18,7 @@ from pitviper_plugins.sensors.tau2.control import (
     Control,
     FfcMode,
     Gain,
+    Output,
     TLinear,
 )
 from pitviper_plugins.sensors.tau2.freezing import Repeats, StatusPoller
@@ -39,6 +40,8 @@ class Tau2(Sensor):
     """A device such as `/dev/video0`, a stream, a video file or a folder of frames."""
     depth: Literal[8, 16] | None = None
     """16 for a digital board that gives Y16; otherwise a device is an analogue grabber."""
+    output: Output | None = None
+    """The 14-bit output that the board reads, to switch on. By default, those that are on."""
     size: tuple[Side, Side] | None = None
     """The width and height to ask the device for."""
     deinterlace: bool | None = None
@@ -64,6 +67,8 @@ class Tau2(Sensor):
     def _check(self) -> Self:
         if self.port is None and (self.gain or self.agc or self.ffc or self.ffc_at_start):
             raise ValueError("gain, agc, ffc and ffc_at_start need the serial `port`")
+        if self.output and (self.port is None or self._depth != 16):
+            raise ValueError("output needs the serial `port` and 16-bit video")
         if self.tlinear and self.depth == 8:
             raise ValueError("tlinear needs 16-bit video")
         return self
@@ -120,7 +125,7 @@ class Tau2(Sensor):
         if self.ffc:
             control.set_ffc_mode(self.ffc)
         if self._depth == 16:
-            control.set_14_bits()
+            control.set_14_bits(self.output)
         if self.tlinear:
             control.set_tlinear(self.tlinear)
         if self.ffc_at_start:
@@ -140,7 +145,7 @@ class Tau2(Sensor):
 
     def _in_kelvin(self, frame: Frame) -> Frame:
         if self._depth == 16:
-            require_16_bits(frame, self.video)
+            require_16_bits(frame, self.label)
         if self.tlinear is None or frame.image.dtype.kind == "f":
             return frame
         return replace(frame, image=frame.image * np.float32(KELVIN_PER_COUNT[self.tlinear]))

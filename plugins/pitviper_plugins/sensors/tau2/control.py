@@ -23,12 +23,14 @@ else:
 Gain = Literal["auto", "low", "high", "manual"]
 FfcMode = Literal["manual", "auto", "external"]
 Agc = Literal["plateau", "once-bright", "auto-bright", "manual", "linear"]
+Output = Literal["cmos", "lvds"]
 TLinear = Literal["high", "low"]
 
 KELVIN_PER_COUNT: dict[TLinear, float] = {"high": 0.04, "low": 0.4}
 _GAINS = {"auto": 0, "low": 1, "high": 2, "manual": 3}
 _FFC_MODES = {"manual": 0, "auto": 1, "external": 2}
 _AGCS = {"plateau": 0, "once-bright": 1, "auto-bright": 2, "manual": 3, "linear": 5}
+_FIRST_CMOS_MODE = 2  # of the XP bus, after off and BT.656
 
 _BAUDS = (57_600, 921_600)
 _ATTEMPTS = 3
@@ -59,6 +61,18 @@ class Function(IntEnum):
     READ_SENSOR = 0x20
     PART_NUMBER = 0x66
     TLINEAR = 0x8E
+
+
+class _Digital(IntEnum):
+    """Arguments of DIGITAL_OUTPUT: the setting in the high byte, and its value in the low."""
+
+    ENABLE = 0x0000
+    GET_XP_MODE = 0x0200
+    XP_CMOS_14_BITS = 0x0302
+    GET_LVDS_MODE = 0x0400
+    LVDS_ON = 0x0501
+    CMOS_14_BITS = 0x0600
+    LVDS_14_BITS = 0x0700
 
 
 class Identity(NamedTuple):
@@ -123,8 +137,19 @@ class Control:
     def set_ffc_mode(self, mode: FfcMode) -> None:
         self.ask(Function.FFC_MODE, _FFC_MODES[mode])
 
-    def set_14_bits(self) -> None:
-        self.ask(Function.DIGITAL_OUTPUT, 0x0600)
+    def set_14_bits(self, output: Output | None = None) -> None:
+        """Give 14 bits on the output named, or else on those that are on, or else on CMOS."""
+        self.ask(Function.DIGITAL_OUTPUT, _Digital.ENABLE)
+        xp, lvds = (
+            self._get("H", Function.DIGITAL_OUTPUT, mode)[0] & 0xFF
+            for mode in (_Digital.GET_XP_MODE, _Digital.GET_LVDS_MODE)
+        )
+        if output == "lvds" or (output is None and lvds):
+            self.ask(Function.DIGITAL_OUTPUT, _Digital.LVDS_ON)
+            self.ask(Function.DIGITAL_OUTPUT, _Digital.LVDS_14_BITS)
+        if output == "cmos" or (output is None and (xp >= _FIRST_CMOS_MODE or not lvds)):
+            self.ask(Function.DIGITAL_OUTPUT, _Digital.XP_CMOS_14_BITS)
+            self.ask(Function.DIGITAL_OUTPUT, _Digital.CMOS_14_BITS)
 
     def set_tlinear(self, resolution: TLinear) -> None:
         self.ask(Function.TLINEAR, 0x0040, 1)
