@@ -10,7 +10,6 @@ from .detections import Detections as Detections
 from .drawing import draw as draw
 from .drawing import write_image as write_image
 from .errors import PitviperError as PitviperError
-from .errors import redact as redact
 from .errors import suggest as suggest
 from .evaluation import evaluate as evaluate
 from .frame import Frame as Frame
@@ -64,6 +63,8 @@ from .scores import most_uncertain as most_uncertain
 from .scores import sigmoid as sigmoid
 from .streams.recordings import stream as stream
 from .training import train as train
+from .urls import escape_credentials as escape_credentials
+from .urls import redact as redact
 from .utils.files import atomic as atomic
 from .utils.files import protect_inputs as protect_inputs
 from .utils.files import safe_name as safe_name

@@ -77,8 +77,11 @@ class RtspCamera(socketserver.ThreadingTCPServer):
 
     daemon_threads = True
 
-    def __init__(self, picture, credentials):
+    def __init__(self, picture, credentials, tls=None):
         super().__init__((LOOPBACK, 0), _RtspSession)
+        self.connections = self.requests = 0
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.picture, self.credentials = picture, base64.b64encode(credentials.encode()).decode()
         self.address = f"{LOOPBACK}:{self.server_address[1]}"
         threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
@@ -92,9 +95,11 @@ class _RtspSession(socketserver.StreamRequestHandler):
     SDP = f"v=0\r\ns=camera\r\nc=IN IP4 {LOOPBACK}\r\nm=video 0 RTP/AVP 33\r\na=control:video\r\n"
 
     def handle(self):
+        self.server.connections += 1
         self._numbers, broadcast = itertools.count(), None
         with suppress(OSError):
             while lines := list(iter(lambda: self.rfile.readline().decode("latin1").strip(), "")):
+                self.server.requests += 1
                 headers = dict(line.partition(": ")[::2] for line in lines[1:])
                 status, extra, body = "200 OK", "", ""
                 if headers.get("Authorization") != f"Basic {self.server.credentials}":

@@ -3,6 +3,8 @@
 import logging
 import sys
 
+from pitviper.errors import printable
+
 
 class _Console(logging.Handler):
     """Writes to the standard error of the moment, which a progress bar may have taken over."""
@@ -12,7 +14,7 @@ class _Console(logging.Handler):
         if record.levelno >= logging.WARNING or record.name.startswith("pitviper"):
             prefix = "Error: " if record.levelno >= logging.ERROR else ""
             try:
-                print(prefix + record.getMessage(), file=sys.stderr, flush=True)
+                print(prefix + printable(record.getMessage()), file=sys.stderr, flush=True)
             except OSError:  # a terminal that has gone must not stop the cameras
                 self.handleError(record)
 

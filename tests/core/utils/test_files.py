@@ -3,7 +3,6 @@ import errno
 import pytest
 
 from pitviper import PitviperError
-from pitviper.errors import redact
 from pitviper.utils.files import atomic, spreadsheet_text
 
 
@@ -32,22 +31,3 @@ def test_a_replaced_file_keeps_its_links_and_permissions(tmp_path):
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", " =1"])
 def test_formulas_stay_text(text):
     assert spreadsheet_text(text) == f"'{text}"
-
-
-@pytest.mark.parametrize(
-    "url",
-    [
-        "rtsp://admin:hunter2@127.0.0.1:554/live",
-        "rtsp://admin:hun@ter2/x@127.0.0.1/live",
-        "http://hunter2@127.0.0.1/",
-        "http://127.0.0.1/video?user=a&password=hunter2&x=1",
-    ],
-)
-def test_passwords_never_reach_a_message(url):
-    message = str(PitviperError(f"{url}: refused"))
-    assert "ter2" not in message
-    assert "127.0.0.1" in message
-
-
-def test_an_address_without_a_password_is_left_alone():
-    assert redact("rtsp://127.0.0.1:554/live") == "rtsp://127.0.0.1:554/live"

@@ -32,6 +32,10 @@ class Video(Sensor):
     """Keep one field of each frame. By default, where the video says that it is interlaced."""
     timeout: float | None = Field(default=None, ge=0.1, le=600)
     """Seconds of silence after which a stream is lost: by default 1.5, or 10 over HTTP."""
+    certificate: Path | None = None
+    """For `rtsps://` and `https://`: a PEM file of the camera's own certificate, to trust."""
+    certificate_name: str | None = None
+    """The name that the certificate is made out to, if that is not the URL's host."""
 
     @classmethod
     def for_source(cls, source: str) -> Self | None:
@@ -82,21 +86,23 @@ class Video(Sensor):
         if v4l2.is_device(self.source):
             yield from v4l2.frames(self.source, band, self.depth == 16, self.size)
             return
-        from pitviper_plugins.sensors.video.decoding import open_file, open_stream
+        from pitviper_plugins.sensors.video.connecting import open_stream, trusting
+        from pitviper_plugins.sensors.video.decoding import open_file
 
         if not self._scheme:
             recording = open_file(Path(self.source), self.deinterlace is None)
         elif self._scheme in _SCHEMES:
             timeout = self.timeout or (10 if self._scheme.startswith("http") else 1.5)
-            recording = open_stream(self.source, timeout, self.deinterlace is None)
+            tls = trusting(self.certificate, self.certificate_name)
+            recording = open_stream(self.source, timeout, tls, self.deinterlace is None)
         else:
-            raise PitviperError(f"{self.source}: a stream is one of {', '.join(_SCHEMES)}.")
+            raise PitviperError(f"{self.label}: a stream is one of {', '.join(_SCHEMES)}.")
         with recording:
             yield from recording.frames(band)
 
     def _finished(self, frame: Frame) -> Frame:
         if self.depth == 16:
-            require_16_bits(frame, self.source)
+            require_16_bits(frame, self.label)
         return replace(frame, image=one_field(frame.image)) if self.deinterlace else frame
 
 

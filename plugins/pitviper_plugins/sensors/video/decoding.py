@@ -11,17 +11,10 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from pitviper import Frame, PitviperError, VideoPictures, open_video, open_video_stream
+from pitviper import Frame, PitviperError, VideoPictures, open_video
 from pitviper.types import Array, Band
 
-_STREAM_OPTIONS = {
-    "rtsp_flags": "prefer_tcp",
-    "analyzeduration": "100000",
-    "fpsprobesize": "0",
-    "overrun_nonfatal": "1",
-}
-_STREAM_ADVICE = "Check the address, the password, the network and the camera's power."
-_OPENING_SECONDS = 5
+_STREAM_ADVICE = "Check the address, the network and the camera's power."
 _PREVIEWED_SECONDS = 120
 _PREVIEW_STRIDE = 10
 _CONTAINER_OVERHEAD = 128
@@ -31,15 +24,6 @@ _AUDIO_PADDING_SECONDS = 0.25
 
 def open_file(path: Path, deinterlace: bool = True) -> "Recording":
     return Recording(*open_video(path), str(path), deinterlace, live=False)
-
-
-def open_stream(url: str, timeout: float, deinterlace: bool = True) -> "Recording":
-    try:
-        opened = open_video_stream(url, _STREAM_OPTIONS, (max(_OPENING_SECONDS, timeout), timeout))
-    except av.FFmpegError as error:
-        # Not chained: the cause holds the URL with its password.
-        raise PitviperError(f"{url}: {_cause(error)}. {_STREAM_ADVICE}") from None
-    return Recording(*opened, url, deinterlace, live=True)
 
 
 class Recording:
@@ -174,7 +158,7 @@ class Recording:
             return
         except av.FFmpegError as error:
             if self._live:
-                raise PitviperError(f"{self._name}: {_cause(error)}. {_STREAM_ADVICE}") from None
+                raise lost(self._name, error) from None
             yield None
 
     def _check_end(self, frames: int, seconds: float) -> None:
@@ -197,5 +181,7 @@ class Recording:
             )
 
 
-def _cause(error: av.FFmpegError) -> str:
-    return "no video arrived in time" if isinstance(error, av.ExitError) else str(error.strerror)
+def lost(name: str, error: av.FFmpegError, advice: str = _STREAM_ADVICE) -> PitviperError:
+    """Raise it from None, since the cause holds the URL with its password."""
+    cause = "no video arrived in time" if isinstance(error, av.ExitError) else error.strerror
+    return PitviperError(f"{name}: {cause}. {advice}")
