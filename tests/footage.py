@@ -24,7 +24,16 @@ def visible(index=0):
 
 
 def write_video(
-    path, images, codec="h264", layout="yuv420p", *, times=None, rotation=0, audio=False, **options
+    path,
+    images,
+    codec="h264",
+    layout="yuv420p",
+    *,
+    times=None,
+    rotation=0,
+    mirrored=False,
+    audio=False,
+    **options,
 ):
     """At 25 frames a second, unless `times` gives each frame's in milliseconds."""
     images = list(images)
@@ -36,8 +45,8 @@ def write_video(
         encoder.height, encoder.width = images[0].shape[:2]
         encoder.pix_fmt, encoder.thread_count = layout, 1
         tick = encoder.time_base = Fraction(1, 1000 if times else 25)
-        if rotation:
-            stream.set_display_rotation(rotation)
+        if rotation or mirrored:
+            stream.set_display_rotation(rotation, hflip=mirrored)
         sound = audio and container.add_stream("aac", 8000, layout="mono")
         for index, image in enumerate(images):
             frame = av.VideoFrame.from_ndarray(image, _LAYOUTS[image.ndim, image.dtype.name])

@@ -29,6 +29,12 @@ log = logging.getLogger(__name__)
 
 _COLUMNS = ("x1", "y1", "x2", "y2", "score")
 
+# A byte of a file's name that is not UTF-8 is written as a lone surrogate, which no strict parser
+# takes. A private character stands in for it until the name is read.
+_RAW_BYTE = re.compile(r"(?<!\\ud[89ab][0-9a-f]{2})\\udc([89a-f][0-9a-f])")
+_PRIVATE = 0xF0000
+_RAW_BYTES = {_PRIVATE + byte: 0xDC00 + byte for byte in range(0x80, 0x100)}
+
 Score = Annotated[float, Field(allow_inf_nan=False)]
 PersonIds: TypeAlias = Callable[[], Collection[int | str]]
 
@@ -78,7 +84,7 @@ def read_detections(
     }
     if not (reader := readers.get(file.suffix.lower())):
         raise PitviperError(f"{file}: detections are .jsonl, .csv, .json (COCO) or .txt (KAIST).")
-    text = read_text(file, MAX_WHOLE_BYTES)
+    text = _RAW_BYTE.sub(_stand_in, read_text(file, MAX_WHOLE_BYTES))
     # What `detect` prints is often saved as .json or .txt.
     entries = list((_json_lines if re.match(r'\s*{.*"detections"', text) else reader)(file, text))
     found: dict[Sample, Detections] = {}
@@ -89,11 +95,21 @@ def read_detections(
         if (table[:, 2:4] < table[:, :2]).any():
             raise PitviperError(f"{entry.place}: a box ends before it starts.")
         found[sample] = Detections(table[:, :4], table[:, 4])
-    if any(not entry.rows for entry in entries) and len(found) < len(samples):
+    if not entries:
+        log.warning(f"{file} holds no detections: everyone is missed.")
+    elif any(not entry.rows for entry in entries) and len(found) < len(samples):
         log.warning(
             f"{file} lacks {len(samples) - len(found)} of the frames: everyone in them is missed."
         )
     return found
+
+
+def _stand_in(escape: re.Match[str]) -> str:
+    return chr(_PRIVATE + int(escape[1], 16))
+
+
+def _parts(name: str | None) -> tuple[str, ...]:
+    return names.parts_of((name or "").translate(_RAW_BYTES))
 
 
 def _samples_of(entries: Sequence[_Entry], samples: Sequence[Sample]) -> Iterator[Sample]:
@@ -105,7 +121,7 @@ def _samples_of(entries: Sequence[_Entry], samples: Sequence[Sample]) -> Iterato
         if videos.paths and not entry.name and entry.id is None:
             fitting = videos.find(entry.source or "", entry.position)
         elif entry.name:
-            parts, before = names.parts_of(entry.name), names.parts_of(entry.source or "")
+            parts, before = _parts(entry.name), _parts(entry.source)
             before = before[:-1] if before[-1] in ("", parts[-1]) else before
             fitting = finder.find(names.key_of((*before, *parts)))
         elif entry.id in by_id:
@@ -143,7 +159,7 @@ class _VideoFrames:
 
     def _fitting(self, source: str) -> list[Path]:
         """Those whose paths end most like the source. The file's name and folder must agree."""
-        said = names.parts_of(source)[::-1]
+        said = _parts(source)[::-1]
 
         def in_common(path: Path) -> int:
             return sum(takewhile(bool, map(str.__eq__, said, path.parts[::-1])))

@@ -12,7 +12,8 @@ from pitviper.types import Array
 
 _GLANCE, _STUDY = 24, 64  # samples along each side
 _GREY_CHROMA = 2
-_MOSTLY = 0.6
+_SOME_GREY, _MOSTLY, _NEARLY_ALL = 0.1, 0.6, 0.9
+_VIVID_CHROMA, _OFF_HUE = 128, 12
 # How far colours may lie from a palette, or from a ramp of brightness, as a share of their chroma.
 _PALETTE_SLACK, _RAMP_SLACK = 0.25, 0.07
 _COMPRESSION_NOISE = 3
@@ -33,12 +34,28 @@ def to_one_channel(rgb: Array, name: str) -> Array:
     # Black and white belong to every palette, and to borders and lettering.
     telling = (high > 24) & (low < 240)
     colours, chroma = colours[telling], (high - low)[telling]
-    if len(colours) < _GLANCE or np.mean(chroma <= _GREY_CHROMA) >= _MOSTLY:
+    if len(colours) < _GLANCE or _is_painted_grey(colours, chroma):
         return _brightest_channel(rgb)
     vividness = float(np.percentile(chroma, 75))
     if vividness > _COMPRESSION_NOISE and (found := _palette_of(colours, vividness, name)):
         return _levels(tone.to_eight_bits(rgb), found)
     return cv2.cvtColor(_for_opencv(rgb), cv2.COLOR_RGB2GRAY)
+
+
+def _is_painted_grey(colours: Array, chroma: Array) -> bool:
+    """Mostly grey, or grey but for an isotherm of one vivid colour, however large."""
+    grey = chroma <= _GREY_CHROMA
+    if grey.mean() >= _MOSTLY:
+        return True
+    if grey.mean() < _SOME_GREY or not (vivid := chroma > _VIVID_CHROMA).any():
+        return False
+    paint = np.median(colours[vivid], axis=0)
+    painted = np.linalg.norm(colours - paint, axis=1) < _OVERLAY_DISTANCE
+    # Compression blends the paint into the grey around it, which keeps its hue.
+    tints, hue = colours - colours.mean(1, keepdims=True), paint - paint.mean()
+    hue /= max(float(np.linalg.norm(hue)), 1)
+    blended = np.linalg.norm(tints - (tints @ hue).clip(0)[:, None] * hue, axis=1) < _OFF_HUE
+    return bool(painted[vivid].mean() >= _MOSTLY and blended.mean() >= _NEARLY_ALL)
 
 
 def _palette_of(colours: Array, vividness: float, name: str) -> str | None:

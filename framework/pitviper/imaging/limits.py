@@ -3,6 +3,8 @@
 from pitviper.errors import PitviperError
 
 MAX_PIXELS = 2**26
+MAX_IMAGE_BYTES = 2**30
+"""For any file but a TIFF, which may hold many frames and is read in parts."""
 MAX_SIDE = 2**15 - 2  # OpenCV's warps index with 16 bits
 
 

@@ -11,8 +11,8 @@ import numpy as np
 from natsort import natsort_keygen, ns
 from PIL import ExifTags, Image, TiffImagePlugin, UnidentifiedImageError
 
-from pitviper.errors import PitviperError
-from pitviper.imaging.limits import MAX_PIXELS, check_size
+from pitviper.errors import PitviperError, is_out_of_memory
+from pitviper.imaging.limits import MAX_IMAGE_BYTES, MAX_PIXELS, check_size
 from pitviper.types import Array
 
 IMAGE_SUFFIXES = frozenset(
@@ -27,7 +27,12 @@ _PILLOW_FORMATS = ("JPEG", "PNG", "BMP", "PPM", "WEBP", "JPEG2000", "GIF", "AVIF
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _TURNED_A_QUARTER = (5, 6, 7, 8)
 _THUMBNAIL_OR_MASK = 0b101
-_DAMAGE = (OSError, ValueError, SyntaxError, OverflowError, RuntimeError, struct.error, cv2.error)
+_DAMAGE = (
+    *(OSError, ValueError, SyntaxError, OverflowError, RuntimeError, LookupError, TypeError),
+    *(struct.error, cv2.error),
+)
+# Whatever a file holds past its metadata and its pixels, in the most wasteful format, is padding.
+_METADATA_BYTES, _PIXEL_BYTES = 2**26, 24
 _natural = natsort_keygen(alg=ns.PATH | ns.IGNORECASE)
 
 
@@ -45,7 +50,8 @@ class Page(NamedTuple):
         with _reading(self.path):
             check_size(*self.size, name=str(self.path))
             if self.directory is None:
-                content = np.fromfile(self.path, np.uint8)
+                most = _METADATA_BYTES + _PIXEL_BYTES * self.size[0] * self.size[1]
+                content = np.fromfile(self.path, np.uint8, min(most, self.path.stat().st_size))
             else:
                 content = _tiff_starting_at(self.path, self.directory)
             image = cv2.imdecode(content, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
@@ -80,6 +86,8 @@ def pages(path: Path | str) -> Iterator[Page]:
         if head.startswith(_TIFF_SIGNATURES):
             yield from _tiff_pages(path, file, head)
             return
+        if path.stat().st_size > MAX_IMAGE_BYTES:
+            raise PitviperError(f"{path}: larger than the limit of {MAX_IMAGE_BYTES:,} bytes.")
         image, exif = Image.open(file, formats=_PILLOW_FORMATS), Image.Exif()
         with suppress(SyntaxError, struct.error):  # damaged metadata spoils no pixel
             exif.load(image.info.get("exif", b""))
@@ -121,6 +129,8 @@ def _reading(path: Path) -> Iterator[None]:
     except UnidentifiedImageError as error:
         raise PitviperError(f"{path}: not an image in a format that pitviper reads.") from error
     except _DAMAGE as error:
+        if is_out_of_memory(error):
+            raise MemoryError from error
         cause = getattr(error, "strerror", None) or "the image is damaged or cut short"
         raise PitviperError(f"{path}: {cause}.") from error
 

@@ -1,15 +1,29 @@
 """Still images."""
 
 import itertools
+import logging
 from collections.abc import Generator, Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from pydantic import Field
 
-from pitviper import IMAGE_SUFFIXES, Frame, Page, PitviperError, Sensor, list_images, pages, spread
+from pitviper import (
+    IMAGE_SUFFIXES,
+    VIDEO_SUFFIXES,
+    Frame,
+    Page,
+    PitviperError,
+    Sensor,
+    list_images,
+    pages,
+    spread,
+)
 from pitviper.types import Band
+
+log = logging.getLogger(__name__)
 
 _PREVIEWED_FRAMES = 3000
 
@@ -47,6 +61,8 @@ class Images(Sensor):
     def by_file(self, band: Band) -> dict[str, Iterator[Frame | PitviperError]]:
         if not self._files:
             raise self._nothing_to_read()
+        if self.path.is_dir():
+            self._mention_skipped()
         numbers = itertools.count()
         return {name: self._read(file, name, band, numbers) for name, file in self._files.items()}
 
@@ -85,12 +101,40 @@ class Images(Sensor):
         except PitviperError as error:
             return error
 
+    def _mention_skipped(self) -> None:
+        read = {self.path, *(file.parent for file in self._files.values())}
+        entries = sorted(entry for folder in read for entry in _visible_in(folder))
+        videos = [entry for entry in entries if entry.suffix.lower() in VIDEO_SUFFIXES]
+        folders = [
+            entry
+            for entry in entries
+            if entry.is_dir()
+            and (entry.is_symlink() or not self.recursive)
+            and any(map(_may_hold_frames, _visible_in(entry)))
+        ]
+        for kind, skipped in (("video", videos), ("folder", folders)):
+            if skipped:
+                first = skipped[0].relative_to(self.path)
+                more = f" and {len(skipped) - 1} more" if skipped[1:] else ""
+                log.warning(
+                    f"{self.path}: skipping the {kind} {first}{more}. Name each to read it."
+                )
+
     def _nothing_to_read(self) -> PitviperError:
         if deeper := list_images(self.path, recursive=True):
             advice = f"Name a folder inside it, such as {deeper[0].parent}."
         else:
             advice = "If it holds videos, name the files themselves."
         return PitviperError(f"{self.path}: there are no images in this folder. {advice}")
+
+
+def _visible_in(folder: Path) -> Iterator[Path]:
+    with suppress(OSError):
+        yield from (path for path in folder.iterdir() if not path.name.startswith((".", "__", "@")))
+
+
+def _may_hold_frames(path: Path) -> bool:
+    return path.suffix.lower() in IMAGE_SUFFIXES | VIDEO_SUFFIXES or path.is_dir()
 
 
 def _pages(file: Path) -> Iterator[Page | PitviperError]:

@@ -133,3 +133,10 @@ def test_coco_results_of_other_classes_are_left_out(tmp_path):
     ]
     figures = evaluate(write(tmp_path / "d.json", json.dumps(results)), labels).figures
     assert (figures["found"], figures["false_alarms"]) == (1, 0)
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.csv", "a.json", "a.txt"])
+def test_an_empty_file_is_mentioned(tmp_path, caplog, name):
+    (tmp_path / name).write_text("\n")
+    assert read_detections(tmp_path / name, SAMPLES) == {}
+    assert f"{name} holds no detections" in caplog.text

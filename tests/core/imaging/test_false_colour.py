@@ -40,10 +40,13 @@ def test_false_colour_of_other_depths(scale):
     assert np.array_equal(Frame(painted("jet") * scale).pixels, Frame(painted("jet")).pixels)
 
 
-def test_a_red_isotherm_stays_hot():
-    rgb = np.dstack([GREY] * 3)
-    rgb[GREY > 190] = 255, 0, 0
-    assert Frame(rgb).pixels[GREY > 190].min() > 240
+@pytest.mark.parametrize("paint", [(255, 0, 0), (255, 255, 0), (0, 255, 0)])
+@pytest.mark.parametrize("share", [2, 45, 70])
+def test_an_isotherm_of_any_size_stays_hot(paint, share):
+    rgb, hot = np.dstack([GREY] * 3), np.percentile(GREY, 100 - share) < GREY
+    rgb[hot] = paint
+    assert Frame(rgb).pixels[hot].min() > 240
+    assert np.median(Frame(as_jpeg(rgb)).pixels[hot]) > 220
 
 
 def test_a_grabbers_colour_cast_is_still_grey():

@@ -1,4 +1,7 @@
+import itertools
+import os
 import struct
+import tracemalloc
 import zlib
 
 import cv2
@@ -106,3 +109,31 @@ def test_a_spoilt_file_gives_an_image_or_our_error(tmp_path, suffix, changes):
         assert read_image(tmp_path / "a").size
     except PitviperError as error:
         assert str(tmp_path / "a") in str(error)
+
+
+def test_padding_is_not_read(tmp_path):
+    Image.fromarray(visible()).save(path := tmp_path / "a.jpg")
+    clean = read_image(path)
+    os.truncate(path, 2**29)
+    tracemalloc.start()
+    padded = read_image(path)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert np.array_equal(padded, clean)
+    assert peak < 2**27
+    os.truncate(path, 3 * 2**30)
+    with pytest.raises(PitviperError, match="limit of 1,073,741,824 bytes"):
+        image_size(path)
+
+
+@pytest.mark.parametrize("big", [False, True])
+def test_no_spoilt_byte_of_a_tiff_s_directory_gives_another_error(tmp_path, big):
+    tifffile.imwrite(path := tmp_path / "a.tif", thermal()[:8, :8], bigtiff=big)
+    whole, refused = path.read_bytes(), 0
+    for place, value in itertools.product(range(120), (0, 1, 2, 5, 43, 255)):
+        path.write_bytes(whole[:place] + bytes([value]) + whole[place + 1 :])
+        try:
+            read_image(path)
+        except PitviperError:
+            refused += 1
+    assert 0 < refused < 720

@@ -59,3 +59,19 @@ def test_a_source_is_known_by_its_content(tmp_path):
     (tmp_path / "notes").write_text("words")
     assert Images.for_source(str(tmp_path / "capture"))
     assert not Images.for_source(str(tmp_path / "notes"))
+
+
+def test_what_is_skipped_is_mentioned(folder, caplog):
+    rigs.write(folder / "later", {"a.png": thermal()})
+    (folder / "labels").mkdir()
+    for name in ("labels/a.txt", "later/b.mp4", "clip.MP4", "._clip.MP4"):
+        (folder / name).touch()
+    assert len(read_all(Images(path=folder))[0]) == 4
+    assert [message.partition("skipping ")[2] for message in caplog.messages] == [
+        "the video clip.MP4. Name each to read it.",
+        "the folder later. Name each to read it.",
+    ]
+    caplog.clear()
+    assert len(read_all(Images(path=folder, recursive=True))[0]) == 5
+    assert len(caplog.messages) == 1
+    assert "clip.MP4 and 1 more" in caplog.text

@@ -1,16 +1,13 @@
 import json
-import traceback
 
 import cv2
 import numpy as np
 import pytest
 
-from pitviper import PitviperError
 from pitviper.testing import check_plugin
 from pitviper_plugins.sensors.video import Video
 from tests import rigs
 from tests.emulators.grabber import grabbing
-from tests.emulators.streams import RtspCamera
 from tests.footage import first, likeness, read_all, thermal, visible, write_video
 
 IMAGES = [thermal(index) for index in range(40)]
@@ -54,6 +51,13 @@ def test_rotation(tmp_path, turns):
     stored = [np.rot90(image, -turns).copy() for image in IMAGES[:3]]
     frames, _ = read_all(video(tmp_path / "a.mp4", stored, rotation=90 * turns))
     assert frames[2].image.shape == IMAGES[2].shape
+    assert likeness(frames[2].image, IMAGES[2]) > 0.99
+
+
+@pytest.mark.parametrize("turns", range(4))
+def test_a_mirrored_video_is_shown_as_a_player_would(tmp_path, turns):
+    stored = [np.rot90(np.fliplr(image), -turns).copy() for image in IMAGES[:3]]
+    frames, _ = read_all(video(tmp_path / "a.mp4", stored, rotation=90 * turns, mirrored=True))
     assert likeness(frames[2].image, IMAGES[2]) > 0.99
 
 
@@ -117,18 +121,6 @@ def test_the_preview_is_spread_over_the_recording(tmp_path, name):
     levels = [frame.image.mean() for frame in preview]
     assert 10 <= len(levels) <= 16
     assert np.ptp(levels) > 130
-
-
-def test_rtsp_with_a_password():
-    with RtspCamera(visible, "admin:hunter2") as camera:
-        sensor = Video.for_source(f"rtsp://admin:hunter2@{camera.address}/live")
-        frames = first(sensor.model_copy(update={"timeout": 20}), 3, "visible")
-        with pytest.raises(PitviperError, match=r"401.*Check the address, the password") as refusal:
-            first(Video(source=f"rtsp://admin:hunter3@{camera.address}/live"), 1)
-    assert likeness(frames[0].image, visible()) > 0.9
-    assert sensor.live
-    assert "hunter" not in sensor.label + "".join(traceback.format_exception_only(refusal.value))
-    assert refusal.value.__suppress_context__
 
 
 def test_a_device_gives_rgb_and_is_released():

@@ -2,6 +2,7 @@
 
 import numpy as np
 from av import VideoFrame
+from av.sidedata.sidedata import SideDataContainer
 from av.video.reformatter import VideoReformatter
 
 from pitviper.imaging.video.fields import one_field
@@ -22,8 +23,7 @@ class VideoPictures:
         image = self._thermal(frame) if self._band == "thermal" else self._as(frame, "rgb24")
         if self._deinterlace and frame.interlaced_frame:
             image = one_field(image)
-        turns = round(frame.rotation / 90)
-        return np.ascontiguousarray(np.rot90(image, turns) if turns else image)
+        return np.ascontiguousarray(_upright(image, frame))
 
     def _thermal(self, frame: VideoFrame) -> Array:
         layout = frame.format
@@ -38,6 +38,18 @@ class VideoPictures:
 
     def _as(self, frame: VideoFrame, layout: str) -> Array:
         return self._scaler.reformat(frame, format=layout, threads=1).to_ndarray()
+
+
+def _upright(image: Array, frame: VideoFrame) -> Array:
+    """Turned and mirrored by the display matrix, which takes (x, y) to (ax + cy, bx + dy)."""
+    # `frame.side_data` would tie the frame into a cycle, and keep it until a collection.
+    matrix = SideDataContainer(frame).get("DISPLAYMATRIX")  # type: ignore[call-arg]
+    if matrix is None:
+        return image
+    a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+    if abs(b) > abs(a):
+        image, a, d = image.swapaxes(0, 1), c, b
+    return image[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1]
 
 
 def _plane(frame: VideoFrame, number: int) -> Array:
