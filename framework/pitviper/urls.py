@@ -49,7 +49,9 @@ def _redact_line(line: str) -> str:
     shown = [_WITHOUT_SCHEME.sub(f"{_HIDDEN}@", line[: ends[0]])]
     for start, end in zip(starts, ends[1:], strict=True):
         following = line[start.end() : end]
-        length = _length(following)
+        mark = line[start.start() - 1 : start.start()]
+        closing = mark in ("'", '"') and re.search(rf"{mark}[.,:)\]}}]*(?: |$)", following)
+        length = closing.start() if closing else _length(following)
         shown += start[0], _harmless(following[:length]), following[length:]
     return "".join(shown)
 

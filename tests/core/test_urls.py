@@ -41,7 +41,7 @@ def test_no_secret_reaches_a_message(url):
         ("See http://127.0.0.1:8000/ for more.", None),
         ("C:/frames/12:00@2x.png: damaged.", None),
         ("rtsp://a:b@camera:554/live: Ask me@home.", "rtsp://***@camera:554/***: Ask me@home."),
-        ("Not 'http://camera/a?b=c'.", "Not 'http://camera/***'."),
+        ("Not 'http://camera/a?b=c d'. Try another.", "Not 'http://camera/***'. Try another."),
         ("admin:hunter2@camera/live: no such file.", "***@camera/live: no such file."),
     ],
 )

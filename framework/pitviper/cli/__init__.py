@@ -5,11 +5,12 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
-from pitviper.errors import PitviperError
+from pitviper.errors import PitviperError, is_out_of_memory, printable, redact
 from pitviper.utils.console import log_to_console
 
 log = logging.getLogger(__name__)
@@ -32,6 +33,17 @@ _COMMANDS = (
 _USER_MISTAKE = 2
 
 
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Exception as error:
+            # A usage error repeats the arguments, and typer prints it itself.
+            if hasattr(error, "format_message") and hasattr(error, "message"):
+                error.message = printable(redact(error.message))
+            raise
+
+
 def _print_version(asked: bool) -> None:
     if asked:
         from importlib.metadata import version
@@ -52,6 +64,7 @@ def run(arguments: Sequence[str]) -> int:
     """Run one command and give its exit code."""
     log_to_console()
     app = typer.Typer(
+        cls=_Commands,
         help="Find people in thermal and thermal-plus-visible imagery.",
         no_args_is_help=True,
         add_completion=False,
@@ -72,8 +85,13 @@ def run(arguments: Sequence[str]) -> int:
     except PitviperError as error:
         log.error(error)
         return _USER_MISTAKE
-    except OSError as error:
-        log.error(PitviperError(str(error)))
+    except Exception as error:
+        if is_out_of_memory(error):
+            log.error("Out of memory. Use fewer --threads or --jobs, or smaller or fewer frames.")
+        elif isinstance(error, OSError):
+            log.error(PitviperError(str(error)))
+        else:
+            raise
         return _USER_MISTAKE
     return 0
 

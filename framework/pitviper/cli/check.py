@@ -20,7 +20,7 @@ def command(
     import yaml
 
     from pitviper.detection.loading import UntrainedError, load
-    from pitviper.errors import redact
+    from pitviper.errors import printable, redact
     from pitviper.recipes import read_recipe
     from pitviper.recipes.reference import composition
     from pitviper.recipes.registry import with_extras
@@ -35,4 +35,5 @@ def command(
     if resolved:
         text = yaml.safe_dump(checked.data(), sort_keys=False, allow_unicode=True, width=1000)
         print(redact(text), end="")
-    (log.info if resolved else print)(f"{recipe} is sound: {composition(checked)}.\n{state}")
+    verdict = f"{recipe} is sound: {composition(checked)}.\n{state}"
+    (log.info if resolved else print)(printable(verdict))

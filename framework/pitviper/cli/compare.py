@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from pitviper.cli import options, scoring
-from pitviper.errors import PitviperError
+from pitviper.errors import PitviperError, printable
 
 log = logging.getLogger(__name__)
 
@@ -95,4 +95,4 @@ def command(
         print(json.dumps(comparison.summary()))
         return
     shown = [tables.overview(comparison), *([] if out else tables.details(comparison))]
-    print("\n".join(comparison.notes), *(table.text() for table in shown), sep="\n\n")
+    print(printable("\n".join(comparison.notes)), *(table.text() for table in shown), sep="\n\n")

@@ -40,7 +40,7 @@ def command(
     from pitviper.evaluation import evaluate, plots, tables
     from pitviper.utils.files import check_writable
 
-    if bool(detections) == bool(recipe or model) or (detections and (overrides or min_height)):
+    if detections and (recipe or model or overrides or min_height):
         raise PitviperError("Give either a detector, with --recipe or --model, or --detections.")
     if curves:
         check_writable(curves / "roc.png")
@@ -59,5 +59,5 @@ def command(
         )
     print(json.dumps(evaluation.summary()) if as_json else tables.describe(evaluation))
     if curves:
-        name = detections[0].name if detections else Path(model or recipe or "").name
+        name = detections[0].name if detections else Path(model or recipe or "default").name
         plots.save_curves({name: evaluation}, curves)

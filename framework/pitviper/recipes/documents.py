@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from pitviper.errors import PitviperError, suggest
+from pitviper.errors import PitviperError, redact, suggest
 from pitviper.interfaces import KINDS
 from pitviper.recipes import model_file
 from pitviper.recipes.migration import migrate
@@ -68,7 +68,9 @@ class Reader:
         """Put in place the recipes that `detectors` names."""
         detectors = document.data.get("detectors")
         if isinstance(detectors, list) and all(isinstance(name, str) for name in detectors):
-            detectors = document.data["detectors"] = {Path(name).stem: name for name in detectors}
+            detectors = document.data["detectors"] = {
+                Path(redact(name)).stem: name for name in detectors
+            }
         for name, member in detectors.items() if isinstance(detectors, dict) else ():
             key = ("detectors", name)
             if isinstance(member, str):
@@ -93,7 +95,7 @@ class Reader:
         node.clear()
         node.update(merged)
         inherited = {(*key, *inner): where for inner, where in parent.places.items()}
-        document.places = inherited | document.places
+        document.places = _overlaid(inherited, document.places)
         document.faults += parent.faults
         document.packages |= parent.packages
 
@@ -125,7 +127,7 @@ def _changes(overrides: Overrides) -> Iterable[Document]:
         pairs = []
         for text in overrides:
             dotted, equals, value = text.partition("=")
-            if not equals:
+            if not equals or "://" in dotted:
                 raise PitviperError(f"--set takes KEY=VALUE, as in min_score=0.3, not {text!r}.")
             pairs.append((dotted.strip(), parsing.parse(value, None).data))
     for dotted, value in pairs:
@@ -145,9 +147,15 @@ def _note_places(document: Document, data: Any, key: Key, place: Place) -> None:
 
 def _merge(document: Document, change: Document) -> None:
     document.data = _merged(document.data, change.data)
-    document.places |= change.places
+    document.places = _overlaid(document.places, change.places)
     document.faults += change.faults
     document.packages |= change.packages
+
+
+def _overlaid(old: dict[Key, Place], new: dict[Key, Place]) -> dict[Key, Place]:
+    """A plugin that is named alone takes the place of the `use` that it replaces."""
+    alone = new.keys() - {key[:-1] for key in new}
+    return old | {(*key, "use"): new[key] for key in alone if (*key, "use") in old} | new
 
 
 def _merged(old: Any, new: Any, is_plugin: bool = False, parent: str = "") -> Any:

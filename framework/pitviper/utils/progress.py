@@ -8,6 +8,8 @@ from datetime import timedelta
 from functools import cache
 from typing import TYPE_CHECKING, TypeVar
 
+from pitviper.errors import printable
+
 if TYPE_CHECKING:
     from rich.progress import Progress
 
@@ -38,7 +40,7 @@ def _logged(items: Iterable[Item], description: str, total: int | None) -> Itera
 
 def _shown(items: Iterable[Item], description: str, total: int | None) -> Iterator[Item]:
     bars = _bars()
-    task = bars.add_task(description, total=total)
+    task = bars.add_task(printable(description), total=total)
     bars.start()
     try:
         for item in items:

@@ -109,7 +109,7 @@ class _Converted(_Journaled):
     def _finish(self) -> None:
         with (
             atomic(self.path) as whole,
-            whole.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file,
+            whole.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
             self._journal_path.open(encoding="utf-8") as lines,
         ):
             self.convert(map(json.loads, lines), file)
