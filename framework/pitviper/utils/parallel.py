@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, nullcontext
 from queue import SimpleQueue
 from threading import Lock
 from typing import Any, TypeVar
@@ -48,22 +47,29 @@ def ordered_map(
     With `in_turn` the calls run one after another, and overlap only with reading the items.
     Live items come with `stop`, which ends a wait for the next. None of them is read ahead.
     """
-    threads = min(thread_count(), (1 if stop else 2) if in_turn else 1024)
-    if threads == 1:
-        yield from map(function, items)
-        return
-    source, taking, turn = iter(items), Lock(), Lock() if in_turn else nullcontext()
+    if thread_count() == 1 or (in_turn and stop):
+        return (function(item) for item in items)
+    if in_turn:  # always on one thread, in whose core's cache the function's memory stays
+        return _on_threads(function, _on_threads(lambda item: item, items, 1), 1)
+    return _on_threads(function, items, thread_count(), stop)
+
+
+def _on_threads(
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    threads: int,
+    stop: Callable[[], None] | None = None,
+) -> Generator[Result]:
+    source, taking = iter(items), Lock()
     outcomes: SimpleQueue[Future[Any]] = SimpleQueue()
 
     def step() -> None:
         outcome: Future[Any] = Future()
         try:
-            with ExitStack() as held:
-                with taking:
-                    outcomes.put(outcome)
-                    item: Any = next(source, _END)
-                    held.enter_context(turn)
-                outcome.set_result(item if item is _END else function(item))
+            with taking:
+                outcomes.put(outcome)
+                item: Any = next(source, _END)
+            outcome.set_result(item if item is _END else function(item))
         except BaseException as error:
             outcome.set_exception(error)
 
