@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from pitviper.interfaces import KINDS
+
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r'^```(\w+)(?: title="([^"]+)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
 # Today's guides and each release's. Those that have the same code are run once.
@@ -51,3 +53,11 @@ def test_links_between_pages_lead_somewhere():
     ]
     assert links
     assert [link for link in links if not link.exists()] == []
+
+
+def test_the_architecture_page_has_every_member_of_every_interface():
+    page = (ROOT / "docs/architecture.md").read_text()
+    for interface in KINDS.values():
+        rows = re.search(rf"^\| `{interface.__name__}` .*\n(\| \|.*\n)*", page, re.MULTILINE)[0]
+        members = {name for name in vars(interface) if not name.startswith(("_", "model_"))}
+        assert members - {"kind"} <= set(re.findall(r"`(\w+)`", rows))

@@ -28,7 +28,7 @@ class Regions:
         self.frame = frame
         self._xyxy = boxes.as_boxes(xyxy)
         self.scores: Scores | None = None if scores is None else np.asarray(scores, np.float64)
-        """Log-odds, from a candidate or an earlier stage that scores its boxes."""
+        """Logits, from a candidate or an earlier stage that scores its boxes."""
         self.maps = maps or {}
         """What the candidate worked out over the whole frame, such as `saliency`."""
 

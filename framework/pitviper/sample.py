@@ -18,7 +18,7 @@ Item = TypeVar("Item")
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """One moment with its people. Images are read when they are asked for."""
+    """One frame set with its ground truth. Images are read when they are asked for."""
 
     name: str
     """Unique in its data set."""

@@ -9,7 +9,7 @@ from timing import DATA, report
 import pitviper
 from pitviper.datasets import paired
 from pitviper.evaluation import score
-from pitviper.evaluation.degrade import degrade
+from pitviper.evaluation.degrade import degraded
 from pitviper.evaluation.evaluating import pooled
 from pitviper.evaluation.resampling import interval
 from pitviper.streams.samples import detect_samples
@@ -34,7 +34,7 @@ GROUPS["pooled"] = PAIRS
 
 @cache
 def detections(recipe, *faults):
-    found = detect_samples(pitviper.load(recipe), degrade(PAIRS, faults))
+    found = detect_samples(pitviper.load(recipe), degraded(PAIRS, faults))
     return dict(zip(PAIRS, (people for _, people in found), strict=True))
 
 

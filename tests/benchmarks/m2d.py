@@ -20,7 +20,7 @@ import pitviper
 from pitviper.datasets import paired
 from pitviper.detection.single import scan
 from pitviper.evaluation import score
-from pitviper.evaluation.degrade import degrade
+from pitviper.evaluation.degrade import degraded
 from pitviper.multiband import health
 from pitviper_plugins.fusers.m2d import M2d
 
@@ -120,7 +120,7 @@ def scenarios():
     samples = pairs("msrs/test")
     fusers = {seed: varied(RECIPE.fuser, seed=seed) for seed in range(5)} | {"paper": M2d()}
     for band, fault in product(BANDS, ("saturated", "noise", "missing")):
-        found = detect(degrade(samples, [f"{band}={fault}"]), fusers)
+        found = detect(degraded(samples, [f"{band}={fault}"]), fusers)
         rates = [miss_rate(found[seed]) for seed in range(5)]
         print(
             f"{band} {fault}: m2d {mean(rates):.1f} ± {stdev(rates):.1f}, "

@@ -10,7 +10,7 @@ log = logging.getLogger(__name__)
 
 
 def command(
-    recipe: Annotated[str, typer.Argument(help="A recipe's name or file, or a model to adapt.")],
+    recipe: Annotated[str, typer.Argument(help="A recipe, or a model to fine-tune.")],
     datasets: Annotated[list[Path], typer.Argument(help="Labelled data, in any known layout.")],
     out: Annotated[Path, typer.Option("--out", "-o", help="The model file to write.")],
     positives_only: Annotated[

@@ -13,7 +13,8 @@ from pitviper.datasets import Dataset, load_named
 from pitviper.detection.loading import UntrainedError, build
 from pitviper.errors import PitviperError
 from pitviper.evaluation import Evaluation, score
-from pitviper.evaluation.evaluating import frames_for, pooled, spoilt
+from pitviper.evaluation.degrade import degraded
+from pitviper.evaluation.evaluating import frames_for, pooled
 from pitviper.evaluation.protocols import Protocol, protocol_named
 from pitviper.recipes import FusedRecipe, Recipe, SingleRecipe
 from pitviper.recipes.registry import Extra, with_extras
@@ -63,7 +64,7 @@ def compare(
         if samples or seed is not None or from_scratch:
             raise PitviperError("--samples, --seed and --from-scratch need --train.")
         _check_weights(checked)
-    frames = spoilt(clean, degrade)
+    frames = degraded(clean, degrade)
     _check_people(score(frames, {}, rules))
     tasks = [
         Task(batch, training, frames, extras, from_scratch) for batch in _batches(checked, workers)

@@ -30,7 +30,7 @@ class Curve(NamedTuple):
 
     @property
     def per_frame(self) -> Array:
-        """False alarms a frame."""
+        """False positives per image (FPPI)."""
         return ratio(self.false_alarms, self.frames)
 
     def miss_rate(self) -> Array:

@@ -104,7 +104,7 @@ class Degradation:
         return self.spoil(sample.frame(self.band), seed)
 
 
-def degrade(samples: Sequence[Sample], faults: Iterable[str]) -> Sequence[Sample]:
+def degraded(samples: Sequence[Sample], faults: Iterable[str]) -> Sequence[Sample]:
     """The samples with each fault of `--degrade`, the same on every run. Labels do not change."""
     for degradation in [Degradation.parse(text) for text in faults]:
         if not any(degradation.band in sample.images for sample in samples):

@@ -11,6 +11,7 @@ from pitviper import datasets
 from pitviper.datasets import Dataset
 from pitviper.detections import Detections
 from pitviper.errors import PitviperError
+from pitviper.evaluation.degrade import degraded
 from pitviper.evaluation.protocols import protocol_named
 from pitviper.evaluation.results import read_detections
 from pitviper.evaluation.scoring import Evaluation, score
@@ -18,10 +19,10 @@ from pitviper.sample import Sample
 from pitviper.types import Band
 from pitviper.utils.progress import progress
 
-log = logging.getLogger(__name__)
-
 if TYPE_CHECKING:
     from pitviper.detection.detector import Detector
+
+log = logging.getLogger(__name__)
 
 
 def evaluate(
@@ -50,7 +51,7 @@ def evaluate(
     from pitviper.streams.samples import detect_samples
 
     clean = frames_for(pooled(datasets.load_named(test_sets)), [detections.bands], paired)
-    frames = spoilt(clean, faults)
+    frames = degraded(clean, faults)
     found = dict(progress(detect_samples(detections, frames), "Detecting", len(frames)))
     return score(frames, found, rules, detections.threshold(min_score))
 
@@ -58,14 +59,6 @@ def evaluate(
 def pooled(named: Mapping[str, Sequence[Sample]]) -> list[Sample]:
     """The samples of several data sets, whose names and sequences then say which they are from."""
     return [sample for samples in _renamed(named) for sample in samples]
-
-
-def spoilt(samples: Sequence[Sample], faults: Sequence[str]) -> Sequence[Sample]:
-    if not faults:
-        return samples
-    from pitviper.evaluation.degrade import degrade
-
-    return degrade(samples, faults)
 
 
 def frames_for(

@@ -59,7 +59,7 @@ def _plot(kind: Kind, evaluations: Mapping[str, Evaluation]) -> "Figure":
         lines += axes.plot(x, y, color=colour, linestyle=dash, drawstyle=steps)
         at = len(np.unique(evaluation.ranks[evaluation.counted]))
         axes.plot(x[at], y[at], "o", color=colour, markersize=5)
-    per_frame = "False alarms a frame"
+    per_frame = "False positives per image (FPPI)"
     if kind == "miss-rate":
         axes.set(xscale="log", yscale="log", xlim=(1e-3, 10), ylim=(0.9, 110))
         axes.set(xlabel=per_frame, ylabel="People missed, % (1 or less at the foot)")

@@ -34,7 +34,7 @@ class Pairing(Strict):
     """Also give a result for the spare frames of a visible camera that is the faster one."""
 
     def frame_sets(self, sensors: Mapping[Band, Sensor]) -> FrameSets:
-        """What the bands saw, moment by moment, with the errors that the sensors yield."""
+        """The frame sets in order, with the errors that the sensors yield."""
         thermal, visible = sensors["thermal"], sensors["visible"]
         with _Reader(thermal, "thermal") as first, _Reader(visible, "visible") as second:
             timed = all(r.ahead is None or r.ahead.time is not None for r in (first, second))
@@ -174,8 +174,8 @@ def _by_name(thermal: Sensor, visible: Sensor) -> FrameSets:
 def _in_step(*streams: Iterable[Frame | PitviperError]) -> FrameSets:
     for items in zip_longest(*streams):
         yield from (item for item in items if isinstance(item, PitviperError))
-        if moment := _frame_set(*(item for item in items if isinstance(item, Frame))):
-            yield moment
+        if frames := _frame_set(*(item for item in items if isinstance(item, Frame))):
+            yield frames
 
 
 def _frame_set(*frames: Frame | None) -> Frames:

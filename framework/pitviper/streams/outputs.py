@@ -1,7 +1,7 @@
 """Handing a stream's results to its sinks."""
 
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from functools import partial
@@ -30,11 +30,13 @@ class Outputs(ExitStack):
             self.push(opened.pop_all())
 
     def write(self, entries: Generator[Entry]) -> Iterator[Entry]:
-        """Each entry, once every sink has taken it or has it in its queue."""
+        """Each entry, once every sink has taken it or has it in its queue.
+
+        Each step closes the one before it, when no thread is reading that any more.
+        """
         for sink in self.sinks:
-            self.enter_context(closing(entries))
             if not sink.slow:
-                entries = (entry for entry in map(partial(_write, sink), entries))
+                entries = _direct(sink, entries)
             elif self._live:
                 entries = _queued(sink, entries)
             else:
@@ -48,11 +50,16 @@ def _write(sink: Sink, entry: Entry) -> Entry:
     return entry
 
 
-def _queued(sink: Sink, entries: Iterable[Entry]) -> Generator[Entry]:
+def _direct(sink: Sink, entries: Generator[Entry]) -> Generator[Entry]:
+    with closing(entries):
+        yield from map(partial(_write, sink), entries)
+
+
+def _queued(sink: Sink, entries: Generator[Entry]) -> Generator[Entry]:
     """The cameras never wait: what finds the queue full is skipped, and counted."""
     waiting: deque[Future[Entry]] = deque()
     notices, skipped = Notices(f"{sink.name}: "), 0
-    with ThreadPoolExecutor(1, sink.name) as thread:
+    with ThreadPoolExecutor(1, sink.name) as thread, closing(entries):
         for entry in entries:
             while waiting and waiting[0].done():
                 waiting.popleft().result()

@@ -13,7 +13,7 @@ from pitviper.types import Array, Scores
 from pitviper.utils.progress import progress
 
 _MIN_FRAMES = 100
-_LONGEST_BLOCK = 50
+_MAX_BLOCK = 50
 _MIN_OF_EACH = 10
 _TYPICAL_LOGIT = 3.0
 
@@ -22,7 +22,7 @@ def split(samples: Sequence[Sample], holdout: float) -> tuple[list[Sample], list
     """Frames to train on and frames held out, in blocks, as neighbours look alike."""
     if not holdout or len(samples) < _MIN_FRAMES:
         return list(samples), []
-    block = int(np.clip(len(samples) * holdout / 4, 1, _LONGEST_BLOCK))
+    block = int(np.clip(len(samples) * holdout / 4, 1, _MAX_BLOCK))
     period = round(1 / holdout)
     parts: tuple[list[Sample], list[Sample]] = ([], [])
     for position, sample in enumerate(samples):

@@ -32,7 +32,7 @@ from pitviper.utils.progress import progress
 log = logging.getLogger(__name__)
 
 _LIVE_STEP = 10
-_LONGEST_STEP = 30
+_MAX_STEP = 30
 _MAX_PEOPLE = 12
 _WORST_POINT = 0.02
 """A pair of points that misses by more, as a share of the thermal width, is a slip."""
@@ -40,16 +40,16 @@ _WORST_POINT = 0.02
 
 @dataclass(frozen=True)
 class Survey:
-    """Estimates give the registration, how well it fits, and a moment to judge it by."""
+    """Estimates give the registration, how well it fits, and a frame pair to judge it by."""
 
     detector: FusedDetector
     sensors: Mapping[Band, Sensor]
     lenses: Mapping[Band, Lens]
 
     def pairs(self, count: int) -> Iterator[Frames]:
-        """Up to `count` moments that both bands saw, some way apart."""
+        """Up to `count` frame pairs, some way apart."""
         total = self.sensors["thermal"].count()
-        step = min(max(total // count, 1), _LONGEST_STEP) if total else _LIVE_STEP
+        step = min(max(total // count, 1), _MAX_STEP) if total else _LIVE_STEP
         return islice(self._whole_pairs(), 0, count * step, step)
 
     def by_points(self, path: Path) -> tuple[RegistrationSettings, Fit, Frames]:
@@ -108,12 +108,12 @@ class Survey:
 
     def _whole_pairs(self) -> Iterator[Frames]:
         found = False
-        for moment in self.detector.recipe.pairing.frame_sets(self.sensors):
-            if isinstance(moment, PitviperError):
-                log.warning(f"Skipped: {moment}")
-            elif len(moment) > 1:
+        for pair in self.detector.recipe.pairing.frame_sets(self.sensors):
+            if isinstance(pair, PitviperError):
+                log.warning(f"Skipped: {pair}")
+            elif len(pair) > 1:
                 found = True
-                yield moment
+                yield pair
         if not found:
             labels = " and ".join(self.sensors[band].label for band in BANDS)
             raise PitviperError(f"{labels}: there is no moment that both cameras saw.")

@@ -137,12 +137,14 @@ class Trainer:
             for name, samples in self._datasets.items()
         }
         used = {name: samples for name, samples in used.items() if samples}
+        cropped = " or cropped away" if recipe.filters else ""
         for name, samples in used.items():
             labelled = sum(len(s.people) for s in for_bands(self._datasets[name], [band]))
             if short := labelled - sum(len(sample.people) for sample in samples):
                 log.warning(
                     f"{name}: {short} of {labelled} people are under training.min_height "
-                    f"({recipe.training.min_height:g} px), so {recipe.name} does not learn them."
+                    f"({recipe.training.min_height:g} px){cropped}, "
+                    f"so {recipe.name} does not learn them."
                 )
         if not used:
             names = ", ".join(self._datasets) or "The training data"

@@ -18,7 +18,7 @@ from pitviper.frame import Frame
 from pitviper.streams.live.watch import Watch
 
 _LOOPBACK = "127.0.0.1"
-_WIDEST = 960
+_MAX_WIDTH = 960
 _POLICY = (
     "default-src 'none'; img-src data:; connect-src 'self'; frame-ancestors 'none'; "
     "script-src 'unsafe-inline'; style-src 'unsafe-inline'"
@@ -85,8 +85,8 @@ def _picture(frame: Frame) -> dict[str, Any] | None:
         pixels = frame.pixels
     except PitviperError:  # a band that the detector left out may be one that it cannot show
         return None
-    if frame.width > _WIDEST:
-        size = _WIDEST, max(1, frame.height * _WIDEST // frame.width)
+    if frame.width > _MAX_WIDTH:
+        size = _MAX_WIDTH, max(1, frame.height * _MAX_WIDTH // frame.width)
         pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
     bgr = pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
     jpeg = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, 80])[1]

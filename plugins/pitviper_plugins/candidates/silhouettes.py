@@ -38,7 +38,7 @@ _CLARITY, _FAINT, _MIRRORED = 1.45, 0.2, 0.35
 """The same for its saliency: in thresholds, as a share of what the scene's people usually have,
 and as a share of that of someone just above, whose reflection it may be."""
 _BOTH = 2.5
-"""A poor fit must be distinct, and a faint figure must fit well: their log-odds add up to this."""
+"""A poor fit must be distinct, and a faint figure must fit well: their logits add up to this."""
 _LIMB, _SPINE = 0.15, 0.8
 """A figure that gains less than this beside a better one needs this share of its spine filled."""
 _BULK = (32, 14)
@@ -101,7 +101,7 @@ class Silhouettes(Foreground):
 
 
 def _figures(blob: Blob) -> tuple[Boxes, Scores]:
-    """Boxes in the blob's own pixels, and their log-odds."""
+    """Boxes in the blob's own pixels, and their logits."""
     values = blob.cover * np.float32(1 + _SPILL) - np.float32(_SPILL)
     values = cv2.copyMakeBorder(values, *[_REACH] * 4, cv2.BORDER_CONSTANT, value=(-_SPILL,))
     xyxy, gains = _arranged(values, _PRICE)
@@ -118,7 +118,7 @@ def _figures(blob: Blob) -> tuple[Boxes, Scores]:
 
 
 def _distinctness(xyxy: Boxes, seen: Comparison, usual: float) -> Scores:
-    """Log-odds from how sharp each figure's contours are, away from its head and feet."""
+    """Logits from how sharp each figure's contours are, away from its head and feet."""
     heights, (across, down) = boxes.heights(xyxy), boxes.centres(xyxy).T
     middles = xyxy + heights[:, None] * (-0.05, 0.15, 0.05, -0.1)
     strengths = np.array([max(seen.strength(box), 1e-3) for box in middles.tolist()])

@@ -12,7 +12,7 @@ from pitviper_plugins.classifiers._rows import check_length, require
 
 MAX_ATOMS = 1000
 _LOG_ODDS = 8.0
-"""Turns a relative margin into rough log-odds."""
+"""Turns a relative margin into a rough logit."""
 
 
 class Sparse(Classifier):

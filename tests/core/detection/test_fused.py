@@ -7,7 +7,7 @@ import yaml
 
 import pitviper
 from pitviper import PitviperError
-from pitviper.evaluation.degrade import Degradation, degrade
+from pitviper.evaluation.degrade import Degradation, degraded
 from pitviper.streams.samples import detect_samples
 from pitviper.testing import scene
 from pitviper.types import BANDS
@@ -37,7 +37,9 @@ def test_a_failure_leaves_exactly_the_other_detector_and_ends_at_once(tmp_path, 
 def test_a_frozen_band_is_dropped_on_any_number_of_threads(tmp_path, monkeypatch, band, threads):
     monkeypatch.setenv("PITVIPER_THREADS", threads)
     detector = rigs.load(tmp_path)
-    results = [p for _, p in detect_samples(detector, degrade(scene.samples(), [f"{band}=frozen"]))]
+    results = [
+        p for _, p in detect_samples(detector, degraded(scene.samples(), [f"{band}=frozen"]))
+    ]
     assert not detector.sequential
     assert [people.bands[band] for people in results] == ["ok"] + ["frozen"] * 7
     assert all(rigs.finds_everyone(people, moment) for moment, people in enumerate(results))

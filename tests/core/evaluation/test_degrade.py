@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from pitviper import PitviperError
-from pitviper.evaluation.degrade import Degradation, degrade
+from pitviper.evaluation.degrade import Degradation, degraded
 from pitviper.testing import scene
 
 
 def images(fault, band="visible"):
-    return [sample.frame(band).image for sample in degrade(scene.samples(), [fault])]
+    return [sample.frame(band).image for sample in degraded(scene.samples(), [fault])]
 
 
 def test_faults_do_what_they_say_to_one_band_only():
@@ -20,7 +20,7 @@ def test_faults_do_what_they_say_to_one_band_only():
     assert (images("visible=frozen")[5] == scene.image("visible", 0)).all()
     assert (images("visible=shift:8")[1][:, 8:] == scene.image("visible", 1)[:, :-8]).all()
     assert (images("visible=dark", "thermal")[1] == scene.image("thermal", 1)).all()
-    assert list(degrade(scene.samples(), ["thermal=missing"])[0].images) == ["visible"]
+    assert list(degraded(scene.samples(), ["thermal=missing"])[0].images) == ["visible"]
 
 
 def test_noise_differs_between_frames_and_not_between_runs():

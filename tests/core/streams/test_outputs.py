@@ -63,3 +63,11 @@ def test_a_slow_sinks_failure_ends_the_run(live):
     ):
         list(outputs.write(results(3)))
     eventually(lambda: threading.active_count() <= before)
+
+
+@pytest.mark.parametrize("live", [False, True])
+def test_leaving_early_releases_the_source_through_every_sink(live):
+    source, sinks = results(10**6), [calling(id), calling(id, is_slow=True), calling(id)]
+    with Outputs(sinks, Run(live=live)) as outputs:
+        next(outputs.write(source))
+    assert next(source, None) is None

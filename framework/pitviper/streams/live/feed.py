@@ -15,7 +15,7 @@ from pitviper.result import Result
 from pitviper.streams.recordings import read
 from pitviper.utils.notices import Notices
 
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 0.8
+_FIRST_PAUSE, _MAX_PAUSE = 0.1, 0.8
 _STALLED_SECONDS = 1
 _STILLS_PER_SECOND = 10
 _MAX_KEPT = 64
@@ -97,7 +97,7 @@ class Feed:
                 if not self.live:
                     break
             self._away = True
-            pause = _FIRST_PAUSE if self.received > before + 1 else min(2 * pause, _LONGEST_PAUSE)
+            pause = _FIRST_PAUSE if self.received > before + 1 else min(2 * pause, _MAX_PAUSE)
             self._stop.wait(pause)
         with self._changed:
             self.ended = True

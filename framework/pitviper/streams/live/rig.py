@@ -13,7 +13,7 @@ _AWAY_SECONDS = 0.25
 _OPENING_SECONDS = 1
 # Over half a frame at 30 Hz, so that cameras half a frame apart settle on one neighbour.
 _IN_STEP_SECONDS = 0.022
-_LONGEST_LAG = 1
+_MAX_LAG = 1
 _RECHECK_SECONDS = 0.05
 _CLOSING_SECONDS = 8
 
@@ -32,7 +32,7 @@ class Rig:
         self._leader, *others = self._feeds
         self._follower = others[0] if others else None
         late = self._follower is not None and self._follower.live
-        lag = min(max(-pairing.offset, 0), _LONGEST_LAG) if late else 0
+        lag = min(max(-pairing.offset, 0), _MAX_LAG) if late else 0
         self._patience = lag + _IN_STEP_SECONDS
 
     def __enter__(self) -> Self:
