@@ -63,7 +63,7 @@ def command(
     for path in paths:
         samples = [
             replace(sample, exhaustive=False) if path in partly_labelled else sample
-            for recording in recordings(load_dataset(path))
+            for recording in recordings(load_dataset(path, "train"))
             for sample in recording[:first]
         ]
         named[short_name(path, named)] = borrow(samples, checked) if path in borrowed else samples

@@ -56,7 +56,7 @@ def compare(
     checked = {entry: entry.read(registry) for entry in entries}
     if shipped and train:
         raise PitviperError("Give --train or --shipped, not both.")
-    test_sets = load_named(test)
+    test_sets = load_named(test, "val")
     readers = [{member.settings.band for member in _members(r)} for r in checked.values()]
     clean = frames_for(pooled(test_sets), readers, paired)
     training = {} if shipped else _training(train, clean, rules)

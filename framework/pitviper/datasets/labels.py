@@ -1,6 +1,7 @@
 """What every label format comes down to."""
 
 import math
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,6 +19,7 @@ MAX_COORDINATE = 10**7
 _MIN_VISIBLE = 0.65
 _PERSON = {"person", "persons", "pedestrian", "pedestrians", "human", "humans"}
 _DOUBTFUL = {"people", "person?", "person?a", "person-fa", "cyclist", "crowd", "ignore"}
+_DONT_CARE = re.compile(r"don['’]?t[ _-]?care|ignored[ _-]?regions?")
 
 
 class Label(NamedTuple):
@@ -65,7 +67,8 @@ def sort_classes(labelling: Labelling, path: Path) -> tuple[set[str], set[str]]:
                 f"{', '.join(sorted(plain)[:20])}. Rename the one that holds the people."
             )
         people = used
-    return people, {kind for kind, name in plain.items() if name in _DOUBTFUL} - people
+    doubtful = {k for k, name in plain.items() if name in _DOUBTFUL or _DONT_CARE.fullmatch(name)}
+    return people, doubtful - people
 
 
 def numbers(texts: Iterable[object], place: str) -> list[float]:

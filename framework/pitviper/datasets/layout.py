@@ -54,14 +54,18 @@ def _roots(path: Path) -> Iterator[Path]:
     yield start
     for folder in (start, *start.parents)[:_MAX_CLIMB]:
         # Any folder may be called data, so only the one given counts as part of a layout.
-        if names.is_structural(folder.name) and (folder == start or folder.name != "data"):
+        if (
+            folder.name
+            and names.is_structural(folder.name)
+            and (folder == start or folder.name != "data")
+        ):
             yield folder.parent
         elif path.is_file():
             return
 
 
 def _survey(root: Path, path: Path) -> Layout | None:
-    files = list(_walk(root, path))
+    files = list(walk(root, _around(path, root)))
     images = [file for file in files if is_image(file)]
     stems = {without_band(image.name) for image in images}
     others = [
@@ -112,9 +116,36 @@ def _format(files: Sequence[Path], root: Path, stems: set[str]) -> tuple[list[Pa
     return None
 
 
-def _walk(root: Path, path: Path) -> Iterator[Path]:
-    # One file may lie anywhere, so the search around it keeps to folders that could be its own.
-    mentions = read_text(path, MAX_WHOLE_BYTES) if path.is_file() else None
+def _around(path: Path, root: Path) -> Callable[[Path], bool]:
+    """Tells the folders of `root` that could hold what the path lacks from those that cannot."""
+    if path.is_file():
+        # One file may lie anywhere, so the search keeps to folders that it could mean.
+        mentions = read_text(path, MAX_WHOLE_BYTES)
+        return lambda folder: (
+            folder.parent == root or names.is_structural(folder.name) or folder.name in mentions
+        )
+    if path == root:
+        return lambda _: True
+
+    def key(folder: Path) -> names.Key:
+        return names.folder(folder.relative_to(root).parts).key
+
+    keys = {key(folder) for folder in {path, *(file.parent for file in walk(path))}}
+    mirrored = {own[:length] for own in keys for length in range(len(own) + 1)}
+    # The images that go with labels/ may be in a folder of any name beside it.
+    beside = path.parent == root and names.holds_labels(path.name)
+    return lambda folder: (
+        folder.is_relative_to(path)
+        or key(folder) in mirrored
+        or (
+            beside
+            and key(folder)[1:] in mirrored
+            and not names.is_structural(folder.relative_to(root).parts[0])
+        )
+    )
+
+
+def walk(root: Path, enters: Callable[[Path], bool] = lambda _: True) -> Iterator[Path]:
     count = 0
     for here, folders, files in os.walk(root, followlinks=True):
         place = Path(here)
@@ -124,7 +155,7 @@ def _walk(root: Path, path: Path) -> Iterator[Path]:
             name
             for name in folders
             if depth < MAX_DEPTH
-            and (mentions is None or not depth or names.is_structural(name) or name in mentions)
+            and enters(place / name)
             and not name.startswith(".")
             and name.lower() not in _SKIPPED_FOLDERS
             and not real.is_relative_to((place / name).resolve())  # a link that loops

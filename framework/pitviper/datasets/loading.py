@@ -3,13 +3,16 @@
 import logging
 import os
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
-from pitviper.datasets import mot, names
+from pitviper.datasets import description, mot, names, ultralytics, yolo
+from pitviper.datasets.description import absolute
 from pitviper.datasets.image_sets import ImageSet, image_sets
 from pitviper.datasets.labels import LabelledFrame, Labelling, sort_classes
 from pitviper.datasets.layout import Layout, discover
-from pitviper.datasets.samples import make_sample
+from pitviper.datasets.samples import inside, make_sample
 from pitviper.datasets.splits import one_split
 from pitviper.errors import PitviperError
 from pitviper.imaging.reading import image_size, natural_key
@@ -21,56 +24,91 @@ from pitviper.utils.grouping import grouped
 log = logging.getLogger(__name__)
 
 
-def load_dataset(path: str | Path) -> list[Sample]:
-    """The labelled frames of a folder, a label file or a list of frames, in natural order.
+def load_dataset(path: str | Path, split: str | None = None) -> list[Sample]:
+    """The labelled frames of a folder, a label file, a list of frames or a data.yaml, in order.
 
-    `FOLDER/train`, `FOLDER/val` and `FOLDER/test` name a split, even if no such folder exists.
+    `PATH/train`, `PATH/val` and `PATH/test` name a split, even if no such folder exists. Where the
+    path names none, `split` is the one to take of those that a data.yaml describes.
     """
-    if sequences := mot.sequences(_absolute(path)):
-        return mot.load(_absolute(path), sequences)
-    place, asked, whole = _locate(path)
-    layout = one_split(whole, place, asked)
-    labelling = layout.read(layout.label_files, layout.root)
-    classes = sort_classes(labelling, place)
-    # Labels are often kept in one place for all splits, of which only one was asked for.
-    shared = len(layout.images) < len(whole.images) or (place.is_dir() and place != layout.root)
-    own = all(_is_for(file, layout, place, asked) for file in layout.label_files)
-    joined = _join(layout, labelling, place, surplus_expected=shared and not own)
-    if not joined:
-        raise PitviperError(f"{path}: no label in it belongs to any of its images.")
-    samples = [_sample(frame, image_set, *classes) for frame, image_set in joined]
+    if sequences := mot.sequences(absolute(path)):
+        return mot.load(absolute(path), sequences)
+    parts = [(part.place, _samples(part, path)) for part in _parts(path, split)]
+    distinct = {
+        frozenset(sample.images.values()) or sample: (place, sample)
+        for place, samples in parts
+        for sample in samples
+    }.values()
+    samples = [sample for _, sample in distinct]
+    if len({sample.name for sample in samples}) < len(samples) and len(parts) > 1:
+        common = os.path.commonpath([place for place, _ in parts])
+        samples = [inside(place.relative_to(common).as_posix(), s) for place, s in distinct]
     return sorted(samples, key=lambda sample: natural_key(sample.name))
 
 
 def person_ids(path: str | Path) -> set[int | str]:
     """The category ids that a data set's labels give to people, if its format has any."""
-    if mot.sequences(_absolute(path)):
-        return set()
-    place, asked, whole = _locate(path)
-    layout = one_split(whole, place, asked)
-    labelling = layout.read(layout.label_files, layout.root)
-    people, _ = sort_classes(labelling, place)
-    return {number for number, name in labelling.categories if name in people}
+    found: set[int | str] = set()
+    for part in () if mot.sequences(absolute(path)) else _parts(path, "val"):
+        labelling = part.layout.read(part.layout.label_files, part.layout.root)
+        people, _ = sort_classes(labelling, part.place)
+        found |= {number for number, name in labelling.categories if name in people}
+    return found
 
 
-def _absolute(path: str | Path) -> Path:
-    return Path(os.path.abspath(path))  # noqa: PTH100, as resolving would lose a link's name
+class _Part(NamedTuple):
+    place: Path
+    layout: Layout
+    surplus_expected: bool = False
+    """Labels are often kept in one place for all splits, of which only one was asked for."""
+    listed: bool = False
+    """Each of its images belongs to it, with a label file or without."""
 
 
-def _locate(path: str | Path) -> tuple[Path, str | None, Layout]:
-    """The file or folder that is meant, the split asked of it, and all that it holds."""
-    place = _absolute(path)
+def _parts(path: str | Path, split: str | None) -> list[_Part]:
+    place = absolute(path)
     asked = None if place.exists() else names.SPLITS.get(place.name.lower())
-    if asked or (place.is_file() and place.suffix.lower() in (".yaml", ".yml")):
-        place = place.parent
+    place = place.parent if asked else place
     if not place.exists():
         raise PitviperError(f"{path}: there is no such file or folder.")
-    if not (layout := discover(place)):
+    if place.is_file() and place.suffix.lower() in description.SUFFIXES:
+        described = description.read(place)
+        if not described.splits:
+            return [_discovered(place.parent, asked, described.classes)]
+    else:
+        found = description.found_in(place) if place.is_dir() else None
+        if not (found and len(found.splits) > 1 and description.leads_somewhere(found)):
+            return [_discovered(place, asked, None)]
+        if asked and asked not in found.splits:
+            return [_discovered(place, asked, found.classes)]
+        described = found
+    return [
+        _Part(each, layout, listed=True)
+        if (layout := ultralytics.layout(described, each))
+        else _discovered(each, None, described.classes)
+        for each in ultralytics.places(described, place, asked or split)
+    ]
+
+
+def _discovered(place: Path, asked: str | None, classes: description.Classes | None) -> _Part:
+    if not (whole := discover(place)):
         raise PitviperError(
-            f"{path}: found no labels in a known format: YOLO or bbGt (.txt), COCO (.json), "
+            f"{place}: found no labels in a known format: YOLO or bbGt (.txt), COCO (.json), "
             "VOC (.xml), MOTChallenge (gt/gt.txt) or OSU (groundTruth.txt)."
         )
-    return place, asked, layout
+    layout = one_split(whole, place, asked)
+    if layout.read is yolo.read:
+        layout = layout._replace(read=partial(yolo.read, classes=classes))
+    shared = len(layout.images) < len(whole.images) or (place.is_dir() and place != layout.root)
+    own = all(_is_for(file, layout, place, asked) for file in layout.label_files)
+    return _Part(place, layout, shared and not own)
+
+
+def _samples(part: _Part, path: str | Path) -> list[Sample]:
+    labelling = part.layout.read(part.layout.label_files, part.layout.root)
+    classes = sort_classes(labelling, part.place)
+    if not (joined := _join(part, labelling)):
+        raise PitviperError(f"{path}: no label in it belongs to any of its images.")
+    return [_sample(frame, image_set, *classes) for frame, image_set in joined]
 
 
 def _is_for(file: Path, layout: Layout, place: Path, asked: str | None) -> bool:
@@ -80,9 +118,8 @@ def _is_for(file: Path, layout: Layout, place: Path, asked: str | None) -> bool:
     return file.is_relative_to(place) and len(layout.label_files) == 1
 
 
-def _join(
-    layout: Layout, labelling: Labelling, place: Path, surplus_expected: bool
-) -> list[tuple[LabelledFrame, ImageSet | None]]:
+def _join(part: _Part, labelling: Labelling) -> list[tuple[LabelledFrame, ImageSet | None]]:
+    place, layout, surplus_expected, listed = part
     found = image_sets(layout.images, layout.root)
     finder = names.Finder(
         (position, names.key_of(parts)) for position, m in enumerate(found) for parts in m.parts
@@ -103,7 +140,9 @@ def _join(
     labelled = {names.folder(m.parts[0][:-1]).key for _, m in joined if m}
     rest = grouped(
         (image_set for position, image_set in enumerate(found) if position not in claims),
-        lambda m: not labelling.lists_frames and names.folder(m.parts[0][:-1]).key in labelled,
+        lambda m: (
+            listed or (not labelling.lists_frames and names.folder(m.parts[0][:-1]).key in labelled)
+        ),
     )
     if empty := rest.get(True, []):
         log.warning(f"{place}: {_some(empty)} no label file, so nobody is taken to be there.")

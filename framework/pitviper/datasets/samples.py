@@ -1,6 +1,7 @@
 """From one frame's labels to a sample."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,8 @@ def make_sample(
     people: set[str],
     doubtful: set[str],
 ) -> Sample:
-    labels = [label for label in frame.labels if label.kind in people or label.kind in doubtful]
+    distinct = {(label.kind, *label.box, label.flagged): label for label in frame.labels}.values()
+    labels = [label for label in distinct if label.kind in people or label.kind in doubtful]
     xyxy = boxes.as_boxes([label.box for label in labels])
     if frame.relative:
         if size is None:
@@ -43,3 +45,9 @@ def make_sample(
         id=frame.id,
         sequence=sequence,
     )
+
+
+def inside(folder: str, sample: Sample) -> Sample:
+    """The sample with a name and a sequence that tell it from another folder's."""
+    sequence = f"{folder}/{sample.sequence}".rstrip("/")
+    return replace(sample, name=f"{folder}/{sample.name}", sequence=sequence)

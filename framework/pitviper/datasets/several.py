@@ -11,11 +11,12 @@ from pitviper.sample import Sample
 Dataset: TypeAlias = str | Path | Sequence[Sample]
 
 
-def load_named(datasets: Iterable[Dataset]) -> dict[str, Sequence[Sample]]:
+def load_named(datasets: Iterable[Dataset], split: str = "train") -> dict[str, Sequence[Sample]]:
+    """`split` is the one to take of those that a data.yaml describes."""
     named: dict[str, Sequence[Sample]] = {}
     for position, given in enumerate(datasets, 1):
         if isinstance(given, str | Path):
-            named[short_name(Path(given), named)] = load_dataset(given)
+            named[short_name(Path(given), named)] = load_dataset(given, split)
         else:
             named[f"samples {position}"] = given
     if not named:

@@ -37,7 +37,7 @@ def one_split(layout: Layout, path: Path, asked: str | None) -> Layout:
             raise several_splits(path, present)
         (wanted,) = present
     if wanted not in present:
-        raise _absent(path, wanted, present)
+        raise absent_split(path, wanted, present)
     if not (files := labels.get(wanted) or labels.get(None)):
         raise PitviperError(f"{path}: its {wanted} split has no labels.")
     return layout._replace(images=images.get(wanted) or images.get(None, []), label_files=files)
@@ -50,7 +50,7 @@ def _by_lists(layout: Layout, path: Path, asked: str | None) -> Layout:
             raise several_splits(path, lists)
         return layout
     if asked not in lists:
-        raise _absent(path, asked, lists)
+        raise absent_split(path, asked, lists)
     plain = [file for file in lists[asked] if file.stem.lower() in names.SPLITS]
     files = [file for file in plain if file.parent.name == "Main"] or plain or lists[asked]
     if len(files) > 1:
@@ -76,6 +76,6 @@ def several_splits(path: Path, splits: Collection[str]) -> PitviperError:
     return PitviperError(f"{path}: it holds several splits, which must not mix. Name {choices}.")
 
 
-def _absent(path: Path, split: str, splits: Collection[str]) -> PitviperError:
+def absent_split(path: Path, split: str, splits: Collection[str]) -> PitviperError:
     others = f"only {', '.join(sorted(splits))}" if splits else "nor any other"
     return PitviperError(f"{path}: there is no {split} split in it, {others}.")

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -50,7 +49,7 @@ def evaluate(
         return score(samples, found, rules, min_score)
     from pitviper.streams.samples import detect_samples
 
-    clean = frames_for(pooled(datasets.load_named(test_sets)), [detections.bands], paired)
+    clean = frames_for(pooled(datasets.load_named(test_sets, "val")), [detections.bands], paired)
     frames = degraded(clean, faults)
     found = dict(progress(detect_samples(detections, frames), "Detecting", len(frames)))
     return score(frames, found, rules, detections.threshold(min_score))
@@ -86,7 +85,7 @@ def _from_files(
 ) -> tuple[list[Sample], dict[Sample, Detections]]:
     if len(files) != len(test_sets):
         raise PitviperError("Give one --detections for each data set, in the same order.")
-    loaded = datasets.load_named(test_sets)
+    loaded = datasets.load_named(test_sets, "val")
     samples: list[Sample] = []
     found: dict[Sample, Detections] = {}
     for file, given, own, renamed in zip(
@@ -103,13 +102,7 @@ def _from_files(
 def _renamed(named: Mapping[str, Sequence[Sample]]) -> list[Sequence[Sample]]:
     if len(named) == 1:
         return list(named.values())
-    return [
-        [
-            replace(s, name=f"{name}/{s.name}", sequence=f"{name}/{s.sequence}".rstrip("/"))
-            for s in samples
-        ]
-        for name, samples in named.items()
-    ]
+    return [[datasets.inside(name, s) for s in samples] for name, samples in named.items()]
 
 
 def _pairs(samples: Sequence[Sample]) -> list[Sample]:

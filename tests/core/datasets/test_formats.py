@@ -19,7 +19,7 @@ BOX = st.tuples(*(st.integers(*span) for span in ((0, 190), (0, 90), (1, 99), (1
 
 
 @pytest.mark.parametrize("form", FORMATS)
-@given(boxes=st.lists(BOX, max_size=4))
+@given(boxes=st.lists(BOX, max_size=4, unique=True))
 def test_boxes_come_back_as_written(form, boxes, tmp_path):
     dataset(tmp_path, form, {"a": boxes})
     (sample,) = load_dataset(tmp_path)
