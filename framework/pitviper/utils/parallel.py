@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
-from queue import SimpleQueue
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from queue import Empty, SimpleQueue
 from threading import Lock
 from typing import Any, TypeVar
 
@@ -11,6 +12,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _END = object()
+_WAKING_SECONDS = 0.2
 _THREADS = "PITVIPER_THREADS"
 _LIBRARY_POOLS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
 
@@ -77,7 +79,7 @@ def _on_threads(
     try:
         for _ in range(threads if stop else 3 * threads):
             pool.submit(step)
-        while (result := outcomes.get().result()) is not _END:
+        while (result := _next_result(outcomes)) is not _END:
             yield result
             pool.submit(step)
     finally:
@@ -86,3 +88,14 @@ def _on_threads(
         pool.shutdown(cancel_futures=True)
         if isinstance(source, Generator):
             source.close()
+
+
+def _next_result(outcomes: SimpleQueue[Future[Result]]) -> Result:
+    """It wakes now and then, since on Windows Ctrl-C does not end a wait for a lock."""
+    outcome = None
+    while outcome is None:
+        with suppress(Empty):
+            outcome = outcomes.get(timeout=_WAKING_SECONDS)
+    while not outcome.done():
+        wait([outcome], _WAKING_SECONDS)
+    return outcome.result()

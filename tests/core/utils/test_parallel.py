@@ -1,3 +1,4 @@
+import _thread
 import itertools
 import threading
 import time
@@ -60,4 +61,18 @@ def test_a_live_result_does_not_wait_for_the_next_item_and_closing_stops_the_sou
 
     with closing(ordered_map(str, camera(), stop=stopped.set)) as results:
         assert (next(results), released) == ("1", [])
+    assert released == [True]
+
+
+def test_ctrl_c_is_seen_though_it_wakes_no_wait(monkeypatch):
+    """`interrupt_main` only sets a flag, as Ctrl-C does on Windows."""
+    monkeypatch.setenv("PITVIPER_THREADS", "2")
+    stopped, released = threading.Event(), []
+
+    def work(_):
+        threading.Timer(0.3, _thread.interrupt_main).start()
+        released.append(stopped.wait(20))
+
+    with pytest.raises(KeyboardInterrupt):
+        list(ordered_map(work, [1], stop=stopped.set))
     assert released == [True]
