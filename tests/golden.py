@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import pitviper
 from pitviper import boxes
@@ -33,6 +34,13 @@ def detections(detector):
             detector, **dict.fromkeys(detector.bands, scene), min_score=_RECORDED
         )
     ]
+
+
+def known_detections(name, folder=FOLDER):
+    # OpenCV's warps became more exact in 5.0 and in 5.1, which moves these scores by up to 0.04.
+    if name.startswith(("hog-svm", "lbp-msrc")):
+        pytest.importorskip("cv2", "5.1")
+    return read(name, folder)["detections"]
 
 
 def assert_same(found, golden):

@@ -15,7 +15,7 @@ RECIPES = sorted(RELEASE.glob("recipes/*.yaml"))
 
 
 def assert_as_released(detector, name):
-    known = golden.read(name, RELEASE / "golden")["detections"]
+    known = golden.known_detections(name, RELEASE / "golden")
     golden.assert_same(golden.detections(detector), known)
 
 

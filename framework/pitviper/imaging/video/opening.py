@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import av
 from av.container import InputContainer
@@ -18,10 +17,6 @@ _FILE_FORMATS = (
     "h264,hevc,m4v,mjpeg,jpeg_pipe,yuv4mpegpipe"
 )
 _LIMIT = {"max_pixels": str(MAX_PIXELS)}
-# Cameras write tags in any encoding. From 19 on, PyAV tolerates that unasked.
-_LENIENT_METADATA: dict[str, Any] = (
-    {"metadata_errors": "replace"} if int(av.__version__.partition(".")[0]) < 19 else {}
-)
 _THREADED_PIXELS = 10**6
 
 
@@ -29,7 +24,7 @@ def open_video(path: Path) -> tuple[InputContainer, av.VideoStream]:
     """A file and its main track. The caller closes the file."""
     options = {"format_whitelist": _FILE_FORMATS, "protocol_whitelist": "file", **_LIMIT}
     try:
-        container = av.open(f"file:{path}", options=options, **_LENIENT_METADATA)
+        container = av.open(f"file:{path}", options=options)
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise PitviperError(f"{path}: {error.strerror}.") from error
     except (av.FFmpegError, UnicodeError) as error:
@@ -43,7 +38,7 @@ def open_video_stream(
     url: str, options: Mapping[str, str], timeout: tuple[float, float]
 ) -> tuple[InputContainer, av.VideoStream]:
     """The same for a URL. `timeout` is for opening and for reading. PyAV's errors pass through."""
-    container = av.open(url, options={**options, **_LIMIT}, timeout=timeout, **_LENIENT_METADATA)
+    container = av.open(url, options={**options, **_LIMIT}, timeout=timeout)
     return container, _main_track(container, url, live=not container.duration)
 
 
