@@ -11,6 +11,7 @@ from pitviper.datasets import names
 from pitviper.datasets.labels import MAX_LABEL_BYTES
 from pitviper.errors import PitviperError
 from pitviper.utils.files import read_text
+from pitviper.utils.parsing import without_tabs
 
 SUFFIXES = (".yaml", ".yml")
 _USUAL_NAME = "data.yaml"
@@ -58,7 +59,7 @@ def absolute(path: str | Path) -> Path:
 
 def read(file: Path) -> Description:
     try:
-        content = yaml.load(read_text(file, MAX_LABEL_BYTES), yaml.BaseLoader)
+        content = yaml.load(without_tabs(read_text(file, MAX_LABEL_BYTES), file), yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError) as error:
         raise PitviperError(f"{file}: not valid YAML: {error}") from error
     if not isinstance(content, dict) or not content.keys() & {"names", "nc"}:

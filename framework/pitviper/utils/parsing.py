@@ -54,7 +54,7 @@ class Document:
 def parse(text: str, file: Path | None) -> Document:
     document = Document(places={(): Place(file)})
     try:
-        root = yaml.compose(_without_tabs(text, file), _Loader)
+        root = yaml.compose(without_tabs(text, file), _Loader)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         place = Place(file, mark.line + 1 if mark and file else None)
@@ -69,7 +69,7 @@ def parse(text: str, file: Path | None) -> Document:
     return document
 
 
-def _without_tabs(text: str, file: Path | None) -> str:
+def without_tabs(text: str, file: Path | None) -> str:
     indents = re.findall(r"^[ \t]+(?=[^\s#])", text, re.MULTILINE)
     if {" ", "\t"} <= {indent[0] for indent in indents}:
         tabbed = next(n for n, line in enumerate(text.splitlines(), 1) if line.startswith("\t"))

@@ -35,6 +35,7 @@ def boxes(*arguments):
         SITES.replace("images", "/content/drive/set/images"),
         SITES + "path: ../datasets/moved\n",
         "path: images\ntrain: [siteA]\nval: siteB/\n",
+        "train:\n\t- images/siteA\nval:\N{NO-BREAK SPACE}images/siteB\n",
         "train: a.txt\nval: lists/b.txt\n",
     ],
 )
