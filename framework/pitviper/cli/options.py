@@ -11,7 +11,7 @@ from pitviper.utils.parallel import limit_threads
 
 if TYPE_CHECKING:
     from pitviper.detection.detector import Detector
-    from pitviper.interfaces import Sensor, Sink
+    from pitviper.interfaces import Sensors, Sink
     from pitviper.types import Band
 
 
@@ -107,7 +107,7 @@ def for_each_detector(
 
 def recordings(
     thermal: list[str] | None, visible: list[str] | None, plugins: list[Path] | None
-) -> list[dict["Band", "Sensor"]]:
+) -> list["Sensors"]:
     """The sensors of each recording named on the command line."""
     from pitviper.recipes.registry import with_extras
 
@@ -120,6 +120,12 @@ def recordings(
         {band: registry.sensor_for(name) for band, name in zip(sources, names, strict=True)}
         for names in zip(*sources.values(), strict=True)
     ]
+
+
+def sensors(thermal: str | None, visible: str | None, plugins: list[Path] | None) -> "Sensors":
+    """Those of one recording."""
+    named = recordings([thermal] if thermal else None, [visible] if visible else None, plugins)
+    return named[0] if named else {}
 
 
 def sinks(plugins: list[Path] | None, out: Path | None, **others: Path | None) -> list["Sink"]:

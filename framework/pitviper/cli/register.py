@@ -35,7 +35,7 @@ def command(
     ] = None,
     thermal_lens: LensFile = None,
     visible_lens: LensFile = None,
-    frames: Annotated[int, typer.Option(min=1, max=10_000, help="FrameSets to search.")] = 200,
+    frames: Annotated[int, typer.Option(min=1, max=10_000, help="Frame pairs to search.")] = 200,
     show: Annotated[
         bool, typer.Option("--show", help="Only draw the registration that the recipe has.")
     ] = False,
@@ -66,10 +66,7 @@ def command(
     detector = options.load_detector(recipe, model, BANDS, changes, plugins)
     if not isinstance(detector, FusedDetector) or detector.bands != BANDS:
         raise PitviperError(f"{reference} does not read both bands. Name a recipe such as dual.")
-    given = options.recordings(
-        [thermal] if thermal else None, [visible] if visible else None, plugins
-    )
-    sensors = given[0] if given else detector.recipe.sensors
+    sensors = options.sensors(thermal, visible, plugins) or detector.recipe.sensors
     if len(sensors) < 2:
         raise PitviperError("Name the thermal footage, and the visible footage with --visible.")
     named = (thermal, visible, reference, points, thermal_lens, visible_lens, *(plugins or ()))

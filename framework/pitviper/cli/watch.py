@@ -47,8 +47,7 @@ def command(
 
     if recipe and ("://" in recipe or recipe.startswith("/dev/")):
         raise PitviperError(f"{recipe}: this is no recipe. Give it with --thermal or --visible.")
-    sources = [[source] if source else None for source in (thermal, visible)]
-    given = next(iter(options.recordings(sources[0], sources[1], plugins)), {})
+    given = options.sensors(thermal, visible, plugins)
     detector = options.load_detector(recipe, model, list(given), overrides, plugins, min_height)
     if not (sensors := {**detector.recipe.sensors, **given}):
         raise PitviperError(

@@ -1,6 +1,6 @@
 """From a document to a recipe, collecting every fault on the way."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -11,17 +11,17 @@ from pitviper.interfaces import Candidate, Classifier, Feature, Filter, Fuser, S
 from pitviper.multiband.pairing import Pairing
 from pitviper.multiband.registration.settings import RegistrationSettings
 from pitviper.plugin import Plugin, Strict
-from pitviper.recipes import settings
 from pitviper.recipes.documents import Overrides, Reader
 from pitviper.recipes.recipe import FusedRecipe, Recipe, SingleRecipe, Stage
 from pitviper.recipes.registry import Registry, installed
+from pitviper.recipes.settings import Common, Gate, Nms, Rescore, Single, Training
 from pitviper.types import BANDS, Band
 from pitviper.utils.faults import Key, report
 from pitviper.utils.parsing import Document
 
 Settings = TypeVar("Settings", bound=Strict)
 
-SINGLE_SECTIONS: dict[str, type[Strict]] = {"nms": settings.Nms, "training": settings.Training}
+SINGLE_SECTIONS: dict[str, type[Strict]] = {"nms": Nms, "training": Training}
 FUSED_SECTIONS: dict[str, type[Strict]] = {"registration": RegistrationSettings, "pairing": Pairing}
 _STAGE_KEYS = (Feature.kind, Classifier.kind, "rescore")
 _SHARED_KEYS = ("sensors", "filters", "sinks")
@@ -50,9 +50,9 @@ class _Checker:
 
     def single(self, data: dict[str, Any], key: Key) -> SingleRecipe:
         others = (*_SHARED_KEYS, Candidate.kind, *_STAGE_KEYS, "then", *SINGLE_SECTIONS)
-        own = self._settings(settings.Single, data, key, others)
+        own = self._settings(Single, data, key, others)
         band = data.get("band", "thermal")
-        candidate = self._plugin(Candidate, data, (*key, Candidate.kind), band)
+        candidate = self._plugin(Candidate, data.get("candidate"), (*key, Candidate.kind), band)
         stages = []
         if any(data.get(name) is not None for name in (Feature.kind, Classifier.kind, "then")):
             stages.append(self._stage(data, key, band, None))
@@ -64,12 +64,12 @@ class _Checker:
         for position, later in enumerate(self._shaped(list, data.get("then"), (*key, "then"))):
             where = (*key, "then", position)
             node = self._shaped(dict, later, where)
-            gate = self._settings(settings.Gate, node, where, _STAGE_KEYS)
+            gate = self._settings(Gate, node, where, _STAGE_KEYS)
             stages.append(self._stage(node, where, band, gate))
         if candidate is not None and stages and stages[0].feature is not None:
             candidate = candidate.suited_to(stages[0].feature)
         return SingleRecipe(
-            **self._common(data, key, SINGLE_SECTIONS, [band]),
+            **self._common(data, key, band) | self._sections(SINGLE_SECTIONS, data, key),
             settings=own,
             candidate=candidate,
             stages=tuple(stages),
@@ -77,7 +77,7 @@ class _Checker:
 
     def fused(self, data: dict[str, Any]) -> FusedRecipe:
         others = (*_SHARED_KEYS, "detectors", Fuser.kind, *FUSED_SECTIONS)
-        own = self._settings(settings.Common, data, (), others)
+        own = self._settings(Common, data, (), others)
         detectors = {}
         for name, member in self._shaped(dict, data.get("detectors"), ("detectors",)).items():
             key = ("detectors", name)
@@ -90,7 +90,7 @@ class _Checker:
                 self._document.fault(key, f"This detector does not read the {name} band.")
         if not data.get("detectors"):
             self._document.fault(("detectors",), "A fuser needs detectors.")
-        fuser = self._plugin(Fuser, data, (Fuser.kind,))
+        fuser = self._plugin(Fuser, data.get("fuser"), (Fuser.kind,))
         if fuser is not None and not self._document.faults:
             members = {
                 n: (r.settings.band, [*r.filters, *r.plugins.values()])
@@ -99,60 +99,51 @@ class _Checker:
             for fault in fuser.validate_detectors(members):
                 self._document.fault((Fuser.kind,), fault)
         return FusedRecipe(
-            **self._common(data, (), FUSED_SECTIONS, BANDS),
+            **self._common(data, (), *BANDS) | self._sections(FUSED_SECTIONS, data, ()),
             settings=own,
             detectors=detectors,
             fuser=fuser,
         )
 
-    def _common(
-        self,
-        data: dict[str, Any],
-        key: Key,
-        sections: dict[str, type[Strict]],
-        bands: Sequence[Band],
-    ) -> dict[str, Any]:
+    def _common(self, data: dict[str, Any], key: Key, *bands: Band) -> dict[str, Any]:
         sensors = {}
-        nodes = self._shaped(dict, data.get("sensors"), (*key, "sensors"))
-        for band in nodes:
+        for band, node in self._shaped(dict, data.get("sensors"), (*key, "sensors")).items():
             where = (*key, "sensors", band)
             if band not in BANDS:
                 self._document.fault(where, f"Unknown band. {suggest(band, BANDS)}")
-            sensors[band] = self._plugin(Sensor, nodes, where, band)
+            sensors[band] = self._plugin(Sensor, node, where, band)
         return {
             "name": self._name,
             "packages": self._packages,
             "sensors": sensors,
-            "filters": self._plugins(Filter, data, (*key, "filters"), *bands),
-            "sinks": self._plugins(Sink, data, (*key, "sinks")),
-        } | {
+            "filters": self._plugins(Filter, data.get("filters"), (*key, "filters"), *bands),
+            "sinks": self._plugins(Sink, data.get("sinks"), (*key, "sinks")),
+        }
+
+    def _sections(
+        self, sections: dict[str, type[Strict]], data: dict[str, Any], key: Key
+    ) -> dict[str, Any]:
+        return {
             name: self._settings(kind, self._shaped(dict, data.get(name), where), where)
             for name, kind in sections.items()
             for where in [(*key, name)]
         }
 
-    def _stage(
-        self, data: dict[str, Any], key: Key, band: Band, gate: settings.Gate | None
-    ) -> Stage:
-        rescore, where = None, (*key, "rescore")
-        if (node := data.get("rescore")) is not None:
-            rescore = self._settings(settings.Rescore, self._shaped(dict, node, where), where)
+    def _stage(self, data: dict[str, Any], key: Key, band: Band, gate: Gate | None) -> Stage:
+        optional: dict[str, Any] = {} if data.get("rescore") is None else {"rescore": Rescore}
         return Stage(
-            self._plugin(Feature, data, (*key, Feature.kind), band),
-            self._plugin(Classifier, data, (*key, Classifier.kind), band),
+            self._plugin(Feature, data.get("feature"), (*key, "feature"), band),
+            self._plugin(Classifier, data.get("classifier"), (*key, "classifier"), band),
             gate,
-            rescore,
+            **self._sections(optional, data, key),
         )
 
-    def _plugins(
-        self, interface: type[Plugin], data: dict[str, Any], key: Key, *bands: Band
-    ) -> tuple[Any, ...]:
-        nodes = {str(n): x for n, x in enumerate(self._shaped(list, data.get(str(key[-1])), key))}
-        return tuple(self._plugin(interface, nodes, (*key, int(n)), *bands) for n in nodes)
+    def _plugins(self, kind: type[Plugin], given: Any, key: Key, *bands: Band) -> tuple[Any, ...]:
+        nodes = enumerate(self._shaped(list, given, key))
+        return tuple(self._plugin(kind, node, (*key, at), *bands) for at, node in nodes)
 
-    def _plugin(self, interface: type[Plugin], data: dict[str, Any], key: Key, *bands: Band) -> Any:
-        kind, given = interface.kind, data.get(str(key[-1]))
-        node = {"use": given} if isinstance(given, str) else given
+    def _plugin(self, interface: type[Plugin], given: Any, key: Key, *bands: Band) -> Any:
+        kind, node = interface.kind, {"use": given} if isinstance(given, str) else given
         if not isinstance(node, dict) or not isinstance(name := node.get("use"), str):
             names = ", ".join(self._registry.names(kind))
             found = "It is missing" if given is None else f"Got {_shown(given)}"

@@ -6,9 +6,9 @@ from pydantic.json_schema import models_json_schema
 
 from pitviper.interfaces import KINDS
 from pitviper.plugin import Strict
-from pitviper.recipes import settings
 from pitviper.recipes.checking import FUSED_SECTIONS, SINGLE_SECTIONS
 from pitviper.recipes.registry import Registry
+from pitviper.recipes.settings import Gate, Rescore, Single
 from pitviper.types import BANDS
 
 
@@ -16,13 +16,7 @@ def recipe_schema(registry: Registry) -> dict[str, Any]:
     """Nothing in it is required, since `extends` may supply any key."""
     sections = SINGLE_SECTIONS | FUSED_SECTIONS
     plugins = [offer.plugin for offer in registry.offers]
-    models: list[type[Strict]] = [
-        settings.Single,
-        settings.Gate,
-        settings.Rescore,
-        *sections.values(),
-        *plugins,
-    ]
+    models: list[type[Strict]] = [Single, Gate, Rescore, *sections.values(), *plugins]
     references, root = models_json_schema([(model, "validation") for model in models])
     definitions = root["$defs"]
 
@@ -40,21 +34,18 @@ def recipe_schema(registry: Registry) -> dict[str, Any]:
             + [references[plugin, "validation"] for plugin in of_kind]
         }
     role = {kind: {"$ref": f"#/$defs/any-{kind}"} for kind in KINDS}
-    stage = {
-        "feature": role["feature"],
-        "classifier": role["classifier"],
-        "rescore": definition(settings.Rescore),
-    }
+    stage = {kind: role[kind] for kind in ("feature", "classifier")}
+    stage["rescore"] = definition(Rescore)
     named = {"anyOf": [{"enum": registry.recipe_names}, {"type": "string"}]}
     single = {
         "extends": named | {"description": "A recipe or model to start from."},
-        **definition(settings.Single)["properties"],
+        **definition(Single)["properties"],
         "sensors": _keys(dict.fromkeys(BANDS, role["sensor"])),
         "filters": {"type": "array", "items": role["filter"]},
         "sinks": {"type": "array", "items": role["sink"]},
         "candidate": role["candidate"],
         **{name: {"anyOf": [schema, {"type": "null"}]} for name, schema in stage.items()},
-        "then": {"type": "array", "items": _keys(stage | definition(settings.Gate)["properties"])},
+        "then": {"type": "array", "items": _keys(stage | definition(Gate)["properties"])},
         **{name: definition(model) for name, model in SINGLE_SECTIONS.items()},
     }
     fused = {

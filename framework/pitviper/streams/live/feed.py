@@ -27,7 +27,7 @@ class Arrival:
     frame: Frame
     """The first of them, whose index counts the feed's arrivals."""
     taken: float
-    """When it was taken, in seconds since the start, on the thermal camera's clock."""
+    """In seconds since the start, on the thermal camera's clock."""
     arrived: float
     """By `time.monotonic`."""
 
