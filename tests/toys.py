@@ -103,6 +103,10 @@ def write_frames(folder, moments=range(scene.LENGTH)):
     return folder
 
 
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
 def train(folder, recipe=RECIPE, samples=None, **options):
     """Write the recipe into the folder and train it on the small scene."""
     import pitviper

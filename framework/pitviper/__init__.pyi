@@ -69,6 +69,10 @@ from .utils.files import atomic as atomic
 from .utils.files import protect_inputs as protect_inputs
 from .utils.files import safe_name as safe_name
 from .utils.files import spreadsheet_text as spreadsheet_text
+from .utils.ownership import begins_with as begins_with
+from .utils.ownership import check_output as check_output
+from .utils.ownership import locked as locked
+from .utils.ownership import sidecar as sidecar
 from .utils.parallel import ordered_map as ordered_map
 from .utils.parallel import thread_count as thread_count
 from .utils.progress import progress as progress

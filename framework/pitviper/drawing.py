@@ -11,7 +11,7 @@ from pitviper.imaging import tone
 from pitviper.regions import Regions
 from pitviper.sample import spread
 from pitviper.types import Array
-from pitviper.utils.files import atomic
+from pitviper.utils.ownership import write_picture
 
 _MAX_REGIONS = 300
 
@@ -49,7 +49,7 @@ def as_rgb(image: Array) -> Array:
     return cv2.cvtColor(image, cv2.COLOR_GRAY2RGB)
 
 
-def write_image(path: Path, image: Array) -> None:
+def write_image(path: Path, image: Array, overwrite: bool = False) -> None:
+    """Without `overwrite`, it replaces only a picture that it wrote."""
     encoded = cv2.imencode(path.suffix, cv2.cvtColor(as_rgb(image), cv2.COLOR_RGB2BGR))[1]
-    with atomic(path) as partial:
-        partial.write_bytes(encoded.tobytes())
+    write_picture(path, encoded.tobytes(), overwrite)

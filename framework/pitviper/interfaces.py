@@ -28,6 +28,7 @@ from pitviper.result import Result
 from pitviper.sample import Sample
 from pitviper.scanning.views import FeatureView
 from pitviper.types import BANDS, Array, Band, Boxes, Indices, Matrix, Scores
+from pitviper.utils.files import safe_name
 
 
 class Sensor(Plugin):
@@ -258,10 +259,20 @@ class Run(NamedTuple):
     """For a sink that needs pixels: a name for this recording, if there are several."""
     stills: bool = False
     """Each recording is one image, and no two have the same name."""
+    overwrite: bool = False
+    """It may replace files that pitviper did not write."""
+    fingerprint: str = ""
+    """Stands for its recipe, weights and threshold, so that a resumed run can be told apart."""
 
     @property
     def sources(self) -> list[str]:
         return [label_of(sensors) for sensors in self.recordings]
+
+    @property
+    def parts(self) -> list[str]:
+        """The `part` of each recording."""
+        named = (f"{n}-{safe_name(Path(source).stem)}" for n, source in enumerate(self.sources, 1))
+        return list(named) if self.recordings[1:] else [self.part]
 
     def inputs(self) -> list[Path]:
         """The files and folders that the user named."""

@@ -1,17 +1,16 @@
 """The command line. Command modules import the heavy parts only when they run."""
 
 import logging
-import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperCommand, TyperGroup
 
 from pitviper.errors import PitviperError, is_out_of_memory, printable, redact
-from pitviper.utils.console import log_to_console
+from pitviper.utils.console import discard, log_to_console
 
 log = logging.getLogger(__name__)
 
@@ -44,6 +43,17 @@ class _Commands(TyperGroup):
             raise
 
 
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """The parser keeps an option's last value, which would leave an input unread."""
+        given: list[Any] = self.make_parser(ctx).parse_args(list(args))[2]
+        for option in given:
+            is_input = (option.metavar or "").startswith(("SOURCE", "FILE"))
+            if is_input and not option.multiple and given.count(option) > 1:
+                ctx.fail(f"{option.opts[0]} is given more than once, and takes one value.")
+        return super().parse_args(ctx, args)
+
+
 def _print_version(asked: bool) -> None:
     if asked:
         from importlib.metadata import version
@@ -73,13 +83,14 @@ def run(arguments: Sequence[str]) -> int:
     )
     app.callback()(_root)
     for name in _COMMANDS:
-        app.command(name)(import_module(f"pitviper.cli.{name.replace('-', '_')}").command)
+        module = import_module(f"pitviper.cli.{name.replace('-', '_')}")
+        app.command(name, cls=_Command)(module.command)
     try:
         typer.main.get_command(app).main(list(arguments), "pitviper")
     except SystemExit as end:
         # typer exits with 1 when the reader of standard output has gone, as after `| head`.
         if isinstance(end.__context__, BrokenPipeError):
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            discard(sys.stdout.fileno())
             return 0
         return end.code if isinstance(end.code, int) else 1
     except PitviperError as error:

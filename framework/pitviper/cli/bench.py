@@ -27,8 +27,7 @@ def command(
     from pitviper.streams.recordings import pairing_of, read, session_on
     from pitviper.utils.progress import progress
 
-    given = options.recordings([source] if source else None, visible, plugins)
-    named = given[0] if given else {}
+    named = options.sensors(source, visible, plugins)
     detector = options.load_detector(recipe, model, list(named), overrides, plugins, min_height)
     session = session_on(detector, sensors := named or detector.recipe.sensors)
     entries = progress(islice(raising(read(sensors, pairing_of(detector))), frames), "Timing")

@@ -11,6 +11,7 @@ log = logging.getLogger(__name__)
 
 
 def command(
+    context: typer.Context,
     recipes: Annotated[
         list[str],
         typer.Argument(metavar="RECIPE...", help="Recipes or models. --swap varies each of them."),
@@ -51,6 +52,7 @@ def command(
     paired: scoring.Paired = False,
     degrade: scoring.Degrade = None,
     as_json: options.Json = False,
+    overwrite: options.Overwrite = False,
     overrides: options.Set = None,
     plugins: options.Plugins = None,
     jobs: options.Jobs = 1,
@@ -62,13 +64,14 @@ def command(
 
     from pitviper.comparison import compare, grid, report, tables
     from pitviper.utils.cluster import Workers
-    from pitviper.utils.files import check_writable
+    from pitviper.utils.ownership import locked
 
     sizes = [] if samples is None else [size.strip() for size in samples.split(",")]
     if not all(size.isdecimal() and len(size) < 10 for size in sizes):
         raise PitviperError(f"--samples takes whole numbers, as in 10,20,50, not {samples!r}.")
     if out:
-        check_writable(out / report.REPORT_NAME)
+        report.check(out, overwrite)
+        context.with_resource(locked(out / report.REPORT_NAME))
     comparison = compare(
         recipes,
         test,

@@ -14,6 +14,7 @@ def command(
         Path | None,
         typer.Option(metavar="FOLDER", help="Instead, write a small labelled set to practise on."),
     ] = None,
+    overwrite: options.Overwrite = False,
     threads: options.Threads = None,
 ) -> None:
     """Find the people in a simulated street, and draw them."""
@@ -23,4 +24,4 @@ def command(
         demo.write_dataset(dataset)
         print(f"Wrote {dataset / 'train'} and {dataset / 'test'}.")
     else:
-        print(demo.run(out))
+        print(demo.run(out, overwrite))

@@ -11,7 +11,12 @@ def command(
         list[str] | None,
         typer.Argument(metavar="[THERMAL]...", help="Images, folders, videos or streams."),
     ] = None,
-    visible: options.Visible = None,
+    visible: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="SOURCE", help="Visible footage: one for each thermal source, or alone."
+        ),
+    ] = None,
     recipe: options.Recipe = None,
     model: options.Model = None,
     out: Annotated[
@@ -29,6 +34,7 @@ def command(
     resume: Annotated[
         bool, typer.Option("--resume", help="Carry on an interrupted run with the same --out.")
     ] = False,
+    overwrite: options.Overwrite = False,
     overrides: options.Set = None,
     plugins: options.Plugins = None,
     threads: options.Threads = None,
@@ -44,4 +50,4 @@ def command(
     reference, changes = options.choose(recipe, model, bands, overrides, plugins, min_height)
     sinks = options.sinks(plugins, out, render=render, explain=explain)
     batch = Batch(reference, changes, plugins or [], min_score)
-    raise typer.Exit(batch.run(recordings, sinks, resume, Workers(jobs, cluster)))
+    raise typer.Exit(batch.run(recordings, sinks, resume, Workers(jobs, cluster), overwrite))

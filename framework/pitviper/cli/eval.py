@@ -30,6 +30,7 @@ def command(
     ] = None,
     as_json: options.Json = False,
     min_height: options.MinHeight = None,
+    overwrite: options.Overwrite = False,
     overrides: options.Set = None,
     plugins: options.Plugins = None,
     threads: options.Threads = None,
@@ -38,12 +39,11 @@ def command(
     import json
 
     from pitviper.evaluation import evaluate, plots, tables
-    from pitviper.utils.files import check_writable
 
     if detections and (recipe or model or overrides or min_height):
         raise PitviperError("Give either a detector, with --recipe or --model, or --detections.")
     if curves:
-        check_writable(curves / "roc.png")
+        plots.check_curves(curves, overwrite)
     evaluation = evaluate(
         detections or options.load_detector(recipe, model, [], overrides, plugins, min_height),
         *datasets,
@@ -60,4 +60,4 @@ def command(
     print(json.dumps(evaluation.summary()) if as_json else tables.describe(evaluation))
     if curves:
         name = detections[0].name if detections else Path(model or recipe or "default").name
-        plots.save_curves({name: evaluation}, curves)
+        plots.save_curves({name: evaluation}, curves, overwrite)

@@ -47,12 +47,14 @@ MinHeight = Annotated[
     typer.Option(min=1, help="The shortest people to look for, in pixels. Smaller is slower."),
 ]
 Visible = Annotated[
-    list[str] | None,
-    typer.Option(metavar="SOURCE", help="Visible footage: one for each thermal source, or alone."),
+    str | None, typer.Option(metavar="SOURCE", help="The visible footage of the same moments.")
 ]
 Jobs = Annotated[int, typer.Option(min=1, max=1024, help="Work in this many processes.")]
 Cluster = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Work on the Dask cluster of this scheduler.")
+]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Also replace files that pitviper did not write.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 

@@ -17,9 +17,7 @@ LensFile = Annotated[
 
 def command(
     thermal: Annotated[str | None, typer.Argument(help="A thermal image, folder or video.")] = None,
-    visible: Annotated[
-        str | None, typer.Option(metavar="SOURCE", help="The visible footage of the same moments.")
-    ] = None,
+    visible: options.Visible = None,
     out: Annotated[
         Path, typer.Option("--out", "-o", help="The recipe to write, with the registration in it.")
     ] = Path("registered.yaml"),
@@ -41,6 +39,7 @@ def command(
     ] = False,
     recipe: options.Recipe = None,
     model: options.Model = None,
+    overwrite: options.Overwrite = False,
     overrides: options.Set = None,
     plugins: options.Plugins = None,
     threads: options.Threads = None,
@@ -54,9 +53,10 @@ def command(
     from pitviper.multiband.registration.calibrations import read_lens
     from pitviper.recipes import FusedRecipe, read_recipe
     from pitviper.recipes.registry import with_extras
-    from pitviper.training.registration import Survey, write_recipe
+    from pitviper.training.registration import Survey, is_written_recipe, write_recipe
     from pitviper.types import BANDS
-    from pitviper.utils.files import check_writable, protect_inputs
+    from pitviper.utils.files import protect_inputs
+    from pitviper.utils.ownership import check_output
 
     picture = overlay or out.with_suffix(".png")
     if picture.suffix.lower() not in (".png", ".jpg", ".jpeg") or picture == out:
@@ -72,18 +72,19 @@ def command(
     named = (thermal, visible, reference, points, thermal_lens, visible_lens, *(plugins or ()))
     for output in (picture,) if show else (picture, out):
         protect_inputs(output, [Path(name) for name in named if name])
-        check_writable(output)
+        # The overlay is judged as it is written, since an unsigned copy of it may be replaced.
+        check_output(output, is_written_recipe, overwrite or output == picture)
     files = zip(BANDS, (thermal_lens, visible_lens), strict=True)
     survey = Survey(detector, sensors, {band: read_lens(file) for band, file in files if file})
     if show:
         shown = next(survey.pairs(1))
         registered = detector.registration.apply(shown["visible"], shown["thermal"].size)
-        write_image(picture, warp.overlay(shown["thermal"], registered))
+        write_image(picture, warp.overlay(shown["thermal"], registered), overwrite)
         log.info(f"Wrote {picture}. Its red thermal outlines should lie on the visible picture's.")
         return
     found, fit, shown = survey.by_points(points) if points else survey.by_people(frames)
     registered = warp.Registration(found).apply(shown["visible"], found.thermal_size)
-    write_image(picture, warp.overlay(shown["thermal"], registered))
+    write_image(picture, warp.overlay(shown["thermal"], registered), overwrite)
     base = read_recipe(reference, (), with_extras(plugins))
     assert isinstance(base, FusedRecipe)
     write_recipe(out, base, detector.recipe, found)

@@ -10,6 +10,7 @@ log = logging.getLogger(__name__)
 
 
 def command(
+    context: typer.Context,
     recipe: Annotated[str, typer.Argument(help="A recipe, or a model to fine-tune.")],
     datasets: Annotated[list[Path], typer.Argument(help="Labelled data, in any known layout.")],
     out: Annotated[Path, typer.Option("--out", "-o", help="The model file to write.")],
@@ -31,6 +32,7 @@ def command(
         bool, typer.Option("--resume", help="Go on from the checkpoint of an interrupted run.")
     ] = False,
     seed: Annotated[int | None, typer.Option(help="Short for --set training.seed.")] = None,
+    overwrite: options.Overwrite = False,
     overrides: options.Set = None,
     plugins: options.Plugins = None,
     threads: options.Threads = None,
@@ -40,13 +42,14 @@ def command(
     from dataclasses import replace
 
     from pitviper.datasets import load_dataset, short_name
-    from pitviper.recipes import read_recipe
+    from pitviper.recipes import model_file, read_recipe
     from pitviper.recipes.registry import with_extras
     from pitviper.sample import Sample, recordings
     from pitviper.training import Trainer
     from pitviper.training.borrowing import borrow
     from pitviper.training.checkpoints import Checkpoints
-    from pitviper.utils.files import check_writable, protect_inputs
+    from pitviper.utils.files import protect_inputs
+    from pitviper.utils.ownership import check_output, locked
 
     started = time.monotonic()
     changes = list(overrides or ())
@@ -57,7 +60,8 @@ def command(
     paths = [*datasets, *dict.fromkeys([*partly_labelled, *borrowed])]
     sources = [Path(recipe), *paths, *(plugins or ())]
     protect_inputs(out, [p for p in sources if not (p.is_dir() and out.suffix == ".pitviper")])
-    check_writable(out)
+    check_output(out, model_file.has_header, overwrite)
+    context.with_resource(locked(out))
     checkpoints = Checkpoints(out.with_name(f"{out.name}.checkpoint"), resume)
     named: dict[str, list[Sample]] = {}
     for path in paths:

@@ -1,7 +1,5 @@
 import logging
-import signal
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +7,8 @@ import typer
 
 from pitviper.cli import options
 from pitviper.errors import PitviperError
+from pitviper.utils.console import leaving_stalled_readers
+from pitviper.utils.interrupts import until_interrupted
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +37,7 @@ def command(
     ] = None,
     min_score: options.MinScore = None,
     min_height: options.MinHeight = None,
+    overwrite: options.Overwrite = False,
     overrides: options.Set = None,
     plugins: options.Plugins = None,
     threads: options.Threads = None,
@@ -54,9 +55,10 @@ def command(
             f"{detector.recipe.name} has no `sensors:`. Give --thermal or --visible; "
             "`--thermal simulated:` needs no camera."
         )
-    watch = Watch(detector, sensors, options.sinks(plugins, out), min_score)
+    watch = Watch(detector, sensors, options.sinks(plugins, out), min_score, overwrite)
     with ExitStack() as stack:
-        stack.enter_context(_until_interrupted())
+        stack.enter_context(until_interrupted())
+        stack.enter_context(leaving_stalled_readers(watch.rig.stopped))
         if view:
             log.info(f"The live page is at {stack.enter_context(serving(watch, port))}")
         watch.run(seconds)
@@ -64,16 +66,3 @@ def command(
     log.info(f"{watch.results} results; {'; '.join(counts)}.")
     if watch.failed:
         raise PitviperError("A source gave no frames, or could not be read whole: see above.")
-
-
-@contextmanager
-def _until_interrupted() -> Iterator[None]:
-    """Ctrl-C and SIGTERM alike end the block, and are no error."""
-    endings = (signal.SIGINT, signal.SIGTERM)
-    before = [signal.signal(ending, signal.default_int_handler) for ending in endings]
-    try:
-        with suppress(KeyboardInterrupt):
-            yield
-    finally:
-        for ending, handler in zip(endings, before, strict=True):
-            signal.signal(ending, handler)

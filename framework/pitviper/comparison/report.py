@@ -1,7 +1,6 @@
 """Writing a comparison's CSV file and its self-contained HTML report."""
 
 import base64
-import io
 from pathlib import Path
 
 import jinja2
@@ -10,24 +9,32 @@ import yaml
 from pitviper.comparison import tables
 from pitviper.comparison.galleries import galleries
 from pitviper.comparison.outcome import Comparison
-from pitviper.detection.detector import portable as portable
+from pitviper.detection.detector import portable
 from pitviper.evaluation import plots
 from pitviper.evaluation.tables import COLUMNS
 from pitviper.utils.files import atomic
 from pitviper.utils.grouping import grouped
+from pitviper.utils.ownership import begins_with, check_output
 
 CSV_NAME, REPORT_NAME = "results.csv", "report.html"
 _CURVES_A_PLOT = 10
 
 
+def check(folder: Path, overwrite: bool) -> None:
+    check_output(folder / CSV_NAME, begins_with(rb"recipe,stage,part,"), overwrite)
+    is_report = begins_with(rb"(?s)\s*<!DOCTYPE html>.{,500}<title>pitviper comparison<")
+    check_output(folder / REPORT_NAME, is_report, overwrite)
+
+
 def write(comparison: Comparison, folder: Path) -> None:
+    text = page(comparison)  # first, so that its failure leaves the old pair of files
     with (
         atomic(folder / CSV_NAME) as partial,
         partial.open("w", encoding="utf-8", errors="replace", newline="") as file,
     ):
         tables.write_csv(comparison, file)
     with atomic(folder / REPORT_NAME) as partial:
-        partial.write_text(page(comparison), "utf-8", "replace")
+        partial.write_text(text, "utf-8", "replace")
 
 
 def page(comparison: Comparison) -> str:
@@ -71,9 +78,5 @@ def _curves(comparison: Comparison) -> list[dict[str, bytes]]:
     for rows in grouped(comparison.rows, lambda row: row.entry.samples).values():
         for start in range(0, len(rows), _CURVES_A_PLOT):
             lines = {row.entry.name: row.evaluation for row in rows[start : start + _CURVES_A_PLOT]}
-            pictures = {}
-            for kind, title in plots.TITLES.items():
-                plots.draw(kind, lines, svg := io.BytesIO(), "svg")
-                pictures[title] = svg.getvalue()
-            sets.append(pictures)
+            sets.append({t: plots.draw(kind, lines, "svg") for kind, t in plots.TITLES.items()})
     return sets

@@ -1,14 +1,15 @@
 """Curves as pictures."""
 
+import io
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
 
 from pitviper.evaluation.scoring import Evaluation
-from pitviper.utils.files import atomic
+from pitviper.utils.ownership import check_output, is_our_picture, write_picture
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -23,18 +24,21 @@ _DASHES = ("-", "--", ":", "-.")
 _MISS_TICKS = (1, 2, 5, 10, 20, 30, 50, 70, 100)
 
 
-def save_curves(evaluations: Mapping[str, Evaluation], folder: Path) -> None:
+def check_curves(folder: Path, overwrite: bool) -> None:
     for kind in TITLES:
-        with atomic(folder / f"{kind}.png") as partial:
-            draw(kind, evaluations, partial, "png")
+        check_output(folder / f"{kind}.png", is_our_picture, overwrite)
 
 
-def draw(
-    kind: Kind, evaluations: Mapping[str, Evaluation], file: Path | BinaryIO, form: str
-) -> None:
+def save_curves(evaluations: Mapping[str, Evaluation], folder: Path, overwrite: bool) -> None:
+    for kind in TITLES:
+        write_picture(folder / f"{kind}.png", draw(kind, evaluations, "png"), overwrite)
+
+
+def draw(kind: Kind, evaluations: Mapping[str, Evaluation], form: str) -> bytes:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        _plot(kind, evaluations).savefig(file, format=form, dpi=150)
+        _plot(kind, evaluations).savefig(file := io.BytesIO(), format=form, dpi=150)
+    return file.getvalue()
 
 
 def _plot(kind: Kind, evaluations: Mapping[str, Evaluation]) -> "Figure":

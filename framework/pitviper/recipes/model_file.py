@@ -49,6 +49,16 @@ def is_model(path: Path) -> bool:
     return path.suffix.lower() == SUFFIX or (path.is_file() and zipfile.is_zipfile(path))
 
 
+def has_header(path: Path) -> bool:
+    """Whether the file's content is a model's, whatever its name and format."""
+    try:
+        with _opened(path) as archive:
+            text = _read(archive, archive.getinfo(_HEADER), _MAX_HEADER_BYTES)
+            return bool(Header.model_validate_json(text))
+    except PitviperError:
+        return False
+
+
 def write(path: Path, header: Header, arrays: Mapping[str, Array]) -> None:
     """Equal contents give equal bytes."""
     members = {_HEADER: header.model_dump_json(indent=1).encode()}

@@ -2,10 +2,11 @@
 
 import logging
 from collections.abc import Callable, Generator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, takewhile
 from pathlib import Path
+from threading import Event
 from typing import Any, NamedTuple
 
 from pitviper.detection.detector import Detector
@@ -22,7 +23,7 @@ from pitviper.streams.recordings import detect_recording
 from pitviper.types import Band
 from pitviper.utils.cluster import Workers, on_this_worker
 from pitviper.utils.faults import Place
-from pitviper.utils.files import safe_name
+from pitviper.utils.interrupts import stopping_on_signals
 from pitviper.utils.parallel import ordered_map
 from pitviper.utils.progress import progress
 
@@ -53,6 +54,7 @@ class Batch:
         sinks: Sequence[Sink],
         resume: bool = False,
         workers: Workers | None = None,
+        overwrite: bool = False,
     ) -> int:
         """Do every recording, past whatever cannot be read, and give the exit code."""
         detector, workers = load(self.recipe, self.overrides, self.plugins), workers or Workers()
@@ -61,67 +63,80 @@ class Batch:
             raise PitviperError("Name an image, a folder, a video or a stream to look at.")
         detector.check_bands(list(recordings[0]))
         others, stills = [Path(self.recipe), *self.plugins], _are_distinct_stills(recordings)
-        run = Run(recordings, others, resume=resume, stills=stills)
+        run = Run(recordings, others, resume=resume, stills=stills, overwrite=overwrite)
+        run = run._replace(fingerprint=f"{detector.fingerprint()} {self.min_score}")
+        endless = any(sensor.live for sensors in recordings for sensor in sensors.values())
+        if endless and not workers.local:
+            raise PitviperError("--jobs and --cluster take recordings, not live sources.")
         sinks = [*sinks, *detector.recipe.sinks]
         for sink in sinks:
             sink.check(run)
         failures, own = 0, [sink for sink in sinks if sink.needs != "boxes"]
-        with Outputs([sink for sink in sinks if sink.needs == "boxes"], run) as outputs:
+        with (
+            stopping_on_signals() if endless else nullcontext() as stop,
+            Outputs([sink for sink in sinks if sink.needs == "boxes"], run) as outputs,
+        ):
             tasks = []
-            for position, (label, sensors) in enumerate(zip(run.sources, recordings, strict=True)):
-                part = f"{position + 1}-{safe_name(Path(label).stem)}" if recordings[1:] else ""
-                alone = Run(resume=resume, part=part, stills=stills)
+            for label, part, sensors in zip(run.sources, run.parts, recordings, strict=True):
+                alone = run._replace(recordings=(), other_inputs=(), part=part)
                 first = _first_frame(outputs.sinks, label) if resume else 0
                 tasks.append(_Task(label, sensors, own, first, alone, workers.cluster is not None))
-            for entry in outputs.write(self._entries(detector, tasks, workers)):
+            for entry in outputs.write(self._entries(detector, tasks, workers, stop)):
                 if isinstance(entry, PitviperError):
                     failures += 1
                     log.error(entry)
         if failures > 1:
             log.warning(f"{failures} frames or sources could not be read.")
+        if stop and stop.is_set():
+            raise KeyboardInterrupt
         return 2 if failures else 0
 
     def _entries(
-        self, detector: Detector, tasks: list[_Task], workers: Workers
+        self, detector: Detector, tasks: list[_Task], workers: Workers, stop: Event | None
     ) -> Generator[Entry]:
         if not workers.local:
-            if any(sensor.live for task in tasks for sensor in task.sensors.values()):
-                raise PitviperError("--jobs and --cluster take recordings, not live sources.")
             anywhere = replace(
                 self,
                 recipe=with_extras(self.plugins).anchored(self.recipe),
                 plugins=[path.absolute() for path in self.plugins],
             )
-            finished = workers.map(anywhere._work, [_converted(task, _plain) for task in tasks])
-            yield from chain.from_iterable(progress(finished, "Recordings", len(tasks)))
+            plain = [_converted(task, _plain) for task in tasks]
+            with closing(workers.chain(anywhere._work, plain)) as entries:
+                yield from progress(entries, "Frames")
         elif tasks[0].run.stills:  # as from `*.jpg`
             finished = ordered_map(lambda task: list(self._recording(detector, task)), tasks)
             yield from chain.from_iterable(progress(finished, "Images", len(tasks)))
         else:
-            for task in tasks:
+            for task in takewhile(lambda _: not (stop and stop.is_set()), tasks):
                 left = _frames_left(task.sensors, task.first)
-                with closing(self._recording(detector, task)) as entries:
+                with closing(self._recording(detector, task, stop)) as entries:
                     yield from progress(entries, task.label, left)
 
-    def _recording(self, detector: Detector, task: _Task) -> Generator[Entry]:
+    def _recording(
+        self, detector: Detector, task: _Task, stop: Event | None = None
+    ) -> Generator[Entry]:
         explain = any(sink.needs == "explanations" for sink in task.sinks)
         with Outputs(task.sinks, task.run._replace(recordings=[task.sensors])) as outputs:
             yield from outputs.write(
                 detect_recording(
-                    detector, task.sensors, self.min_score, first=task.first, explain=explain
+                    detector,
+                    task.sensors,
+                    self.min_score,
+                    first=task.first,
+                    explain=explain,
+                    stop=stop,
                 )
             )
 
-    def _work(self, task: _Task) -> list[Entry]:
+    def _work(self, task: _Task) -> Generator[Entry]:
         registry = with_extras(self.plugins)
         detector = build(read_recipe(self.recipe, self.overrides, registry))
         task = _converted(task, lambda plain: registry.find(*plain[:2]).plugin(**plain[2]))
-        return [
-            (on_this_worker(entry) if task.remote else entry)
-            if isinstance(entry, PitviperError)
-            else replace(entry.without_pixels(), source=task.label)
-            for entry in self._recording(detector, task)
-        ]
+        for entry in self._recording(detector, task):
+            if isinstance(entry, PitviperError):
+                yield on_this_worker(entry) if task.remote else entry
+            else:
+                yield replace(entry.without_pixels(), source=task.label)
 
 
 def _first_frame(sinks: Sequence[Sink], source: str) -> int:

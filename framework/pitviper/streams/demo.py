@@ -16,6 +16,7 @@ from pitviper.sample import Sample
 from pitviper.streams.loop import raising
 from pitviper.streams.outputs import Outputs
 from pitviper.streams.recordings import detect_recording
+from pitviper.utils.ownership import begins_with, check_output, is_our_picture, sidecar
 from pitviper.utils.progress import progress
 
 _RECIPE = "demo"
@@ -23,25 +24,36 @@ _PRACTICE_SCENE = {"width": 360, "height": 240, "person_height": 66, "rate": 1, 
 _PRACTICE_SEEDS = {"train": 1, "test": 2}
 
 
-def run(folder: Path) -> str:
+def run(folder: Path, overwrite: bool = False) -> str:
     """Write the results, and give what to tell the user."""
     detector = load(_RECIPE)
     sensors = detector.recipe.sensors
     targets = {"out": folder / "detections.jsonl", "render": folder / "demo.mp4"}
     sinks = [installed().sink_for(option, path) for option, path in targets.items()]
+    still = folder / "demo.png"
+    # 0.1.0 signed no picture, so its demo is known by the lines that it wrote beside them.
+    overwrite = overwrite or (
+        targets["out"].is_file()
+        and bool(begins_with(rb'{"source": "simulated[^"]*", "frame": 0,')(targets["out"]))
+        and not sidecar(targets["out"], "run").exists()
+    )
+    check_output(still, is_our_picture, overwrite)
+    whole = Run([sensors], overwrite=overwrite, fingerprint=detector.fingerprint())
+    for sink in sinks:
+        sink.check(whole)
     busiest: Result | None = None
     counts = []
-    with Outputs(sinks, Run([sensors])) as outputs:
+    with Outputs(sinks, whole) as outputs:
         results = raising(outputs.write(detect_recording(detector, sensors)))
         for result in progress(results, "Detecting", sensors["thermal"].count()):
             counts.append(len(result.detections))
             if busiest is None or counts[-1] > len(busiest.detections):
                 busiest = result
     assert busiest is not None
-    write_image(folder / "demo.png", draw(busiest.frame, busiest.detections))
+    write_image(still, draw(busiest.frame, busiest.detections), overwrite)
     return (
         f"Found {np.mean(counts):.1f} people a frame in {len(counts)} simulated thermal frames.\n"
-        f"Look at {folder / 'demo.png'} and {folder / 'demo.mp4'}.\n"
+        f"Look at {still} and {targets['render']}.\n"
         "Next: pitviper detect YOUR_FOLDER_OR_VIDEO --render annotated"
     )
 

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
 from dataclasses import replace
-from typing import TypeAlias
+from itertools import chain, groupby
+from typing import TypeAlias, cast
 
 from pitviper.detection.detector import Session
 from pitviper.errors import PitviperError
@@ -14,6 +15,16 @@ from pitviper.utils.parallel import ordered_map
 
 Entry: TypeAlias = Result | PitviperError
 """A frame set, or the reason why there is none."""
+
+MAX_REFUSED = 250
+"""A video that begins with this many refused frames is not of the detector's sort, and ends."""
+
+
+class _RefusedFrame(PitviperError):
+    """A frame of a video, whose neighbours may well fail in the same way."""
+
+    source: str
+    number: int
 
 
 def detect_stream(
@@ -41,8 +52,10 @@ def detect_stream(
             frames, people = session.detect(frames, min_score, pictures if explain else None)
         except PitviperError as error:
             name = entry.frame.name
-            if name is None and not stop:  # the other frames of a video would fail in the same way
-                raise PitviperError(f"{entry.source}: {error}") from error
+            if name is None and not stop:
+                refused = _RefusedFrame(f"{entry.source}, frame {entry.number}: {error}")
+                refused.source, refused.number = entry.source, entry.number
+                return refused
             return error if not name or name in str(error) else PitviperError(f"{name}: {error}")
         return replace(entry, frames=frames, detections=people, pictures=pictures)
 
@@ -61,8 +74,25 @@ def detect_stream(
 
     outcomes = ordered_map(detect, updated, in_turn=session.sequential, stop=stop)
     with closing(outcomes):
-        for each in outcomes:
-            yield from each
+        yield from _summarised(chain.from_iterable(outcomes))
+
+
+def _summarised(entries: Iterable[Entry]) -> Generator[Entry]:
+    """Of a video's refused frames in a row, the first is reported, and then where they end."""
+    started = False
+    for refused, run in groupby(entries, lambda entry: isinstance(entry, _RefusedFrame)):
+        if not refused:
+            for entry in run:
+                started = started or isinstance(entry, Result)
+                yield entry
+            continue
+        for count, last in enumerate(cast(Iterable[_RefusedFrame], run), 1):
+            if count == 1:
+                yield last
+            elif count == MAX_REFUSED and not started:
+                raise PitviperError(f"{last.source}: its first {count} frames were all refused.")
+        if count > 1:
+            yield PitviperError(f"{last.source}: every frame up to {last.number} was refused too.")
 
 
 def raising(entries: Iterable[Entry]) -> Generator[Result]:

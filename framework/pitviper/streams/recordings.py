@@ -4,6 +4,7 @@ from collections.abc import Generator, Iterator
 from contextlib import closing
 from itertools import count
 from pathlib import Path
+from threading import Event
 
 from pitviper.detection.detector import Detector, Session
 from pitviper.errors import PitviperError
@@ -15,6 +16,7 @@ from pitviper.recipes.registry import installed
 from pitviper.result import Result
 from pitviper.streams.loop import Entry, detect_stream, raising
 from pitviper.types import Band
+from pitviper.utils.interrupts import until
 
 
 def pairing_of(detector: Detector) -> Pairing:
@@ -45,10 +47,15 @@ def detect_recording(
     *,
     first: int = 0,
     explain: bool = False,
+    stop: Event | None = None,
 ) -> Generator[Entry]:
-    """What came before an error that ends the recording is kept, and the error comes last."""
+    """What came before an error that ends the recording is kept, and the error comes last.
+
+    Setting `stop` ends it as its last frame would.
+    """
     try:
         session, entries = session_on(detector, sensors), read(sensors, pairing_of(detector))
+        entries = until(stop, entries) if stop else entries
         yield from detect_stream(session, entries, min_score, first=first, explain=explain)
     except PitviperError as error:
         yield error

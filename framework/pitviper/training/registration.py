@@ -25,8 +25,9 @@ from pitviper.multiband.registration.settings import Lens, RegistrationSettings
 from pitviper.multiband.registration.warp import Registration
 from pitviper.recipes import FusedRecipe
 from pitviper.types import BANDS, Band, Boxes
-from pitviper.utils.files import atomic
+from pitviper.utils.files import atomic, read_text
 from pitviper.utils.parallel import ordered_map
+from pitviper.utils.parsing import MAX_BYTES
 from pitviper.utils.progress import progress
 
 log = logging.getLogger(__name__)
@@ -154,5 +155,22 @@ def write_recipe(
     if used.pairing != base.pairing:
         data["pairing"] = used.pairing.model_dump(mode="json")
     with atomic(path) as partial:
-        text = yaml.safe_dump(data, sort_keys=False, default_flow_style=None, allow_unicode=True)
-        partial.write_text(text, "utf-8")
+        partial.write_text(_as_yaml(data), "utf-8")
+
+
+def is_written_recipe(path: Path) -> bool:
+    """Whether the file is as `write_recipe` left it. One that was edited is its user's."""
+    try:
+        data = yaml.safe_load(text := read_text(path, MAX_BYTES))
+        is_whole = "extends" in data and "thermal_size" in data["registration"]
+        return (
+            is_whole
+            and {*data} <= {"extends", "registration", "pairing"}
+            and text == _as_yaml(data)
+        )
+    except (PitviperError, yaml.YAMLError, KeyError, TypeError):
+        return False
+
+
+def _as_yaml(data: Any) -> str:
+    return yaml.safe_dump(data, sort_keys=False, default_flow_style=None, allow_unicode=True)

@@ -1,14 +1,15 @@
 """Spreading tasks over processes on this machine, or over a Dask cluster."""
 
 import socket
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
-from typing import TypeVar
+from functools import partial
+from typing import Any, TypeVar
 
 from pitviper.errors import PitviperError
 from pitviper.utils.console import log_to_console
-from pitviper.utils.parallel import limit_threads, thread_count
+from pitviper.utils.parallel import limit_threads
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -28,26 +29,27 @@ class Workers:
         """Whether tasks run one after another in this process."""
         return self.jobs == 1 and self.cluster is None
 
-    def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
-        """Results in the order of the tasks. A cluster redoes the task of a worker that dies.
+    def map(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> Generator[Result]:
+        """Results in the order of the tasks."""
+        return self.chain(partial(_alone, function), tasks)
+
+    def chain(
+        self, function: Callable[[Task], Iterable[Result]], tasks: Sequence[Task]
+    ) -> Generator[Result]:
+        """All that each task yields, in order. From a cluster it comes when the task is done.
 
         Paths in a task must be absolute, as a cluster's workers have other working folders.
         """
-        if self.local:
-            yield from map(function, tasks)
-            return
-        import joblib
+        calls = [partial(function, task) for task in tasks]
+        if self.cluster:
+            yield from _on_cluster(self.cluster, calls)
+        elif self.jobs > 1:
+            from pitviper.utils.processes import in_processes
 
-        with ExitStack() as stack:
-            if self.cluster:
-                _connect(self.cluster, stack)
-                stack.enter_context(joblib.parallel_config("dask"))
-            threads = 1 if self.cluster else max(1, thread_count() // self.jobs)
-            parallel = joblib.Parallel(
-                -1 if self.cluster else self.jobs, batch_size=1, return_as="generator"
-            )
-            remote = self.cluster is not None
-            yield from parallel(joblib.delayed(_work)(function, t, threads, remote) for t in tasks)
+            yield from in_processes(self.jobs, calls)
+        else:
+            for call in calls:
+                yield from call()
 
 
 def on_this_worker(error: PitviperError) -> PitviperError:
@@ -57,30 +59,43 @@ def on_this_worker(error: PitviperError) -> PitviperError:
     )
 
 
-def _work(function: Callable[[Task], Result], task: Task, threads: int, remote: bool) -> Result:
-    limit_threads(threads)
+def _alone(function: Callable[[Task], Result], task: Task) -> list[Result]:
+    return [function(task)]
+
+
+def _remotely(call: Callable[[], Iterable[Result]]) -> list[Result]:
+    limit_threads(1)
     log_to_console()
     try:
-        return function(task)
+        return list(call())
     except PitviperError as error:
-        if remote:
-            raise on_this_worker(error) from error
-        raise
+        raise on_this_worker(error) from error
 
 
-def _connect(address: str, stack: ExitStack) -> None:
+def _on_cluster(address: str, calls: Sequence[Callable[[], Iterable[Result]]]) -> Generator[Result]:
+    """Dask redoes the task of a worker that dies."""
+    with closing(_connect(address)) as client:
+        try:
+            client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
+            client.run(limit_threads, 1)
+        except TimeoutError as error:
+            raise PitviperError(f"{address}: the scheduler has no workers.") from error
+        except ImportError as error:
+            raise PitviperError(f"{address}: a worker does not have pitviper installed.") from error
+        futures = [
+            client.submit(_remotely, call, pure=False, priority=-position)
+            for position, call in enumerate(calls)
+        ]
+        while futures:  # a worker holds a result for as long as its future lives
+            yield from futures.pop(0).result()
+
+
+def _connect(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError as error:
         raise PitviperError("--cluster needs Dask: pip install distributed") from error
     try:
-        client = stack.enter_context(Client(address, timeout=_CONNECT_SECONDS))
+        return Client(address, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError) as error:
         raise PitviperError(f"{address}: no Dask scheduler answers there.") from error
-    try:
-        client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
-        client.run(limit_threads, 1)
-    except TimeoutError as error:
-        raise PitviperError(f"{address}: the scheduler has no workers.") from error
-    except ImportError as error:
-        raise PitviperError(f"{address}: a worker does not have pitviper installed.") from error

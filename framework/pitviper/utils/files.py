@@ -10,6 +10,9 @@ from pathlib import Path
 
 from pitviper.errors import PitviperError
 
+# What Windows forbids, `.` and `..`, and a percent sign that would read as the code of one of them.
+_UNSAFE = re.compile(r'[\x00-\x1f/\\:*?"<>|]|^\.(?=\.*$)|%(?=[01][\dA-F]|2[25AEF]|3[ACEF]|[57]C)')
+
 
 def read_text(path: Path, max_bytes: int = 2**31) -> str:
     """A UTF-8 file, with or without a byte-order mark, with any line ends."""
@@ -48,13 +51,6 @@ def atomic(path: Path) -> Iterator[Path]:
             partial.unlink()
 
 
-def check_writable(path: Path) -> None:
-    """Fail now, and not after long work, if the file could not be written."""
-    folder = next(parent for parent in path.absolute().parents if parent.exists())
-    if path.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
-        raise PitviperError(f"{path}: cannot write a file here.")
-
-
 def protect_inputs(output: Path, inputs: Iterable[Path]) -> None:
     """Refuse an output that is an input, or an existing file inside an input folder."""
     if not output.exists():
@@ -74,5 +70,5 @@ def spreadsheet_text(text: str) -> str:
 
 
 def safe_name(text: str) -> str:
-    """Text as one part of a path, on any system."""
-    return re.sub(r'[\x00-\x1f/\\:*?"<>|]|^\.+$', "_", text)
+    """Text as one part of a path, on any system. No two texts give the same."""
+    return _UNSAFE.sub(lambda match: f"%{ord(match[0]):02X}", text)

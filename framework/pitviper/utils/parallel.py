@@ -5,14 +5,14 @@ from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from queue import Empty, SimpleQueue
-from threading import Lock
+from threading import Event, Lock
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _END = object()
-_WAKING_SECONDS = 0.2
+WAKING_SECONDS = 0.2
 _THREADS = "PITVIPER_THREADS"
 _LIBRARY_POOLS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
 
@@ -63,6 +63,7 @@ def _on_threads(
     stop: Callable[[], None] | None = None,
 ) -> Generator[Result]:
     source, taking = iter(items), Lock()
+    failed = Event()
     outcomes: SimpleQueue[Future[Any]] = SimpleQueue()
 
     def step() -> None:
@@ -70,9 +71,10 @@ def _on_threads(
         try:
             with taking:
                 outcomes.put(outcome)
-                item: Any = next(source, _END)
+                item: Any = _END if failed.is_set() else next(source, _END)
             outcome.set_result(item if item is _END else function(item))
         except BaseException as error:
+            failed.set()
             outcome.set_exception(error)
 
     pool = ThreadPoolExecutor(threads, "pitviper")
@@ -95,7 +97,7 @@ def _next_result(outcomes: SimpleQueue[Future[Result]]) -> Result:
     outcome = None
     while outcome is None:
         with suppress(Empty):
-            outcome = outcomes.get(timeout=_WAKING_SECONDS)
+            outcome = outcomes.get(timeout=WAKING_SECONDS)
     while not outcome.done():
-        wait([outcome], _WAKING_SECONDS)
+        wait([outcome], WAKING_SECONDS)
     return outcome.result()

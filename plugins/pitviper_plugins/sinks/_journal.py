@@ -2,6 +2,7 @@
 
 import json
 import mmap
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,6 +14,17 @@ from pitviper import PitviperError
 Record: TypeAlias = dict[str, Any]
 
 _OPENING = b'{"source"'
+_HEAD_BYTES = 2**16
+_RESULT = re.compile(rb'{"source": .*, "frame": \d+, "name": .*, "time": .*, "detections": ')
+
+
+def is_journal(path: Path) -> bool:
+    """Whether it begins with a result, or holds only what a kill left of one."""
+    with path.open("rb") as file:
+        line = file.readline(_HEAD_BYTES)
+    if line.endswith((b"\n", b"}")) or len(line) == _HEAD_BYTES:
+        return bool(_RESULT.match(line))
+    return _OPENING.startswith(line[: len(_OPENING)])
 
 
 class Journal:
@@ -22,7 +34,9 @@ class Journal:
         """With `keep`, lines are added to those of earlier runs."""
         self.path = path
         self._file: TextIO | None = None if path else sys.stdout
-        self._kept = _whole_length(path) if keep and path and path.is_file() else 0
+        self._kept = (
+            _whole_length(path) if keep and path and path.is_file() and is_journal(path) else 0
+        )
 
     def earlier(self) -> Iterator[bytes]:
         """The lines that are kept."""
@@ -64,16 +78,11 @@ class Journal:
 
 def _whole_length(path: Path) -> int:
     """The file's bytes, less a last line that a kill, a power cut or a full disk tore."""
-    with path.open("rb") as file:
-        if not (head := file.read(len(_OPENING))):
-            return 0
-        if not _OPENING.startswith(head):
-            raise PitviperError(
-                f"{path}: it holds something other than results. Name another file."
-            )
-        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-            end = content.rfind(b"\n") + 1
-            with suppress(ValueError):
-                json.loads(content[end:])
-                return len(content)
+    if not path.stat().st_size:
+        return 0
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        end = content.rfind(b"\n") + 1
+        with suppress(ValueError):
+            json.loads(content[end:])
+            return len(content)
     return end

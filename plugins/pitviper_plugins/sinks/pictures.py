@@ -1,7 +1,7 @@
 """Annotated images and videos, and the pictures of `--explain`."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from fractions import Fraction
 from pathlib import Path, PurePosixPath
 from typing import Any, Self
@@ -14,8 +14,10 @@ from pitviper import (
     Run,
     Sink,
     atomic,
+    check_output,
     draw,
     is_image,
+    locked,
     protect_inputs,
     safe_name,
     write_image,
@@ -27,6 +29,7 @@ IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".webp", ".tif", ".tiff")
 _OTHER_VIDEOS = (".gif", ".webm", ".mpg", ".mpeg", ".ts", ".wmv")
 _STILLS_PER_SECOND = 10
 _TICKS = 1000
+_COMMENT = "Drawn by pitviper"
 
 
 class _Pictures(Sink):
@@ -36,6 +39,7 @@ class _Pictures(Sink):
 
     _place: Path
     """Where this recording's pictures go."""
+    _overwrite: bool
 
     @classmethod
     def for_option(cls, option: str, path: Path | None) -> Self | None:
@@ -49,6 +53,7 @@ class _Pictures(Sink):
     @contextmanager
     def open(self, run: Run) -> Iterator[None]:
         self._place = self.path if run.stills else self.path / run.part
+        self._overwrite = run.overwrite
         yield
 
 
@@ -64,7 +69,8 @@ class Explain(_Pictures):
     def write(self, result: Result) -> None:
         pictures = {**result.pictures, "detections": draw(result.frame, result.detections)}
         for name, picture in pictures.items():
-            write_image(self._place / _stem(result) / f"{safe_name(name)}.png", picture)
+            target = self._place / _stem(result) / f"{safe_name(name)}.png"
+            write_image(target, picture, self._overwrite)
 
 
 class Render(_Pictures):
@@ -84,25 +90,35 @@ class Render(_Pictures):
     def _is_folder(self) -> bool:
         return self.path.suffix.lower() not in (*VIDEO_SUFFIXES, *IMAGE_SUFFIXES)
 
+    @property
+    def _is_video(self) -> bool:
+        return self.path.suffix.lower() in VIDEO_SUFFIXES
+
     def check(self, run: Run) -> None:
         if self.path.suffix.lower() in _OTHER_VIDEOS:
             raise PitviperError(
                 f"{self.path}: a rendered video ends in {', '.join(VIDEO_SUFFIXES)}."
             )
-        if run.resume and self.path.suffix.lower() in VIDEO_SUFFIXES:
+        if run.resume and self._is_video:
             raise PitviperError("--resume cannot add to a video. Render to a folder instead.")
         if self._is_folder and len(run.recordings) > 1:
             # One source's pictures could replace another source.
             protect_inputs(self.path, {file.parent for file in run.files() if is_image(file)})
         super().check(run)
+        for part in run.parts if self._is_video else ():
+            check_output(self._file(part), _is_our_video, run.overwrite)
+
+    def _file(self, part: str) -> Path:
+        return self.path.with_stem(f"{self.path.stem}-{part}") if part else self.path
 
     @contextmanager
     def open(self, run: Run) -> Iterator[None]:
-        self._inputs, path = set(run.files()), self.path
+        self._inputs = set(run.files())
         with super().open(run), ExitStack() as stack:
             if not self._is_folder:
-                self._place = path.with_stem(f"{path.stem}-{run.part}") if run.part else path
-            if path.suffix.lower() in VIDEO_SUFFIXES:
+                self._place = self._file(run.part)
+                stack.enter_context(locked(self._place))
+            if self._is_video:
                 self._video = stack.enter_context(_Video(self._place))
             yield
 
@@ -112,13 +128,12 @@ class Render(_Pictures):
             self._video.encode(picture, result.frame.time)
             return
         if self._is_folder:
-            stem = _stem(result)
-            target /= stem if stem.lower().endswith(".jpg") else f"{stem}.jpg"
+            target /= _as_jpeg(_stem(result))
         elif self._written:
             raise PitviperError(f"{target} holds one frame. Render to a folder or a video.")
         if target.resolve() in self._inputs:
             protect_inputs(target, [target])
-        write_image(target, picture)
+        write_image(target, picture, self._overwrite)
         self._written = True
 
 
@@ -127,6 +142,22 @@ def _stem(result: Result) -> str:
     if result.frame.name is None:
         return f"{result.number:06d}"
     return "/".join(map(safe_name, PurePosixPath(result.frame.name).parts))
+
+
+def _as_jpeg(name: str) -> str:
+    """`a.jpg` keeps its name and `a.png` becomes `a.png.jpg`, so an `a.png.jpg` moves on too."""
+    is_taken = name.lower().endswith(".jpg") and is_image(Path(name[: -len(".jpg")]))
+    return name if name.lower().endswith(".jpg") and not is_taken else f"{name}.jpg"
+
+
+def _is_our_video(path: Path) -> bool:
+    import av
+
+    with suppress(av.FFmpegError), path.open("rb") as file:
+        options = {"format_whitelist": "mov,matroska,avi"}
+        with av.open(file, "r", options=options) as video:
+            return _COMMENT in video.metadata.values()
+    return False
 
 
 class _Video(ExitStack):
@@ -161,6 +192,7 @@ class _Video(ExitStack):
 
         partial = self.enter_context(atomic(self._path))
         container = self.enter_context(av.open(str(partial), "w"))
+        container.metadata["comment"] = _COMMENT
         options = {"preset": "ultrafast", "crf": "21"}
         stream = self._stream = container.add_stream("h264", options=options)
         codec = stream.codec_context

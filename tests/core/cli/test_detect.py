@@ -11,6 +11,10 @@ import pytest
 import pitviper
 from pitviper.testing import scene
 from tests import toys
+from tests.footage import visible, write_video
+
+VIDEO = [np.dstack([scene.image("thermal", moment)] * 3) for moment in range(scene.LENGTH)]
+PHOTOGRAPH = cv2.resize(visible(), (scene.WIDTH, scene.HEIGHT))
 
 
 @pytest.fixture
@@ -134,11 +138,14 @@ def test_a_full_disk_names_the_file(detect, frames, tmp_path):
     assert (code, "out.jsonl: cannot write it" in err) == (2, True)
 
 
-def test_a_run_with_no_result_leaves_the_old_output(detect, tmp_path):
+def test_a_run_with_no_result_leaves_the_old_output(detect, frames, tmp_path):
     (tmp_path / "bad.png").write_text("not an image")
-    (out := tmp_path / "out.jsonl").write_text("old")
-    assert detect(tmp_path / "bad.png", "--out", out)[0] == 2
-    assert out.read_text() == "old"
+    for name in ("out.jsonl", "out.csv", "out.json"):
+        words = "--out", tmp_path / name, "--render", tmp_path / "drawn.mp4"
+        assert detect(frames, *words)[0] == 0
+        before = toys.contents(tmp_path)
+        assert detect(tmp_path / "bad.png", *words)[0] == 2
+        assert toys.contents(tmp_path) == before
 
 
 @pytest.mark.parametrize("candidate", ["toy-blobs", "toy-drifting"])
@@ -153,7 +160,8 @@ def test_a_resumed_run_equals_an_uninterrupted_one(detect, frames, tmp_path, can
 
 def test_an_interrupted_csv_is_resumed_from_its_journal(detect, frames, tmp_path, monkeypatch):
     detect(frames, "--out", tmp_path / "whole.csv")
-    (out := tmp_path / "out.csv").write_text("old")
+    detect(frames / "frame_0.png", "--out", out := tmp_path / "out.csv")
+    old = out.read_text()
     record = pitviper.Result.record
 
     def interrupted(result):
@@ -164,7 +172,7 @@ def test_an_interrupted_csv_is_resumed_from_its_journal(detect, frames, tmp_path
     with monkeypatch.context() as patch:
         patch.setattr(pitviper.Result, "record", interrupted)
         assert detect(frames, "--out", out)[0] == 130
-    assert out.read_text() == "old"
+    assert out.read_text() == old
     assert len(parsed((tmp_path / "out.csv.partial").read_text())) == 4
     detect(frames, "--out", out, "--resume")
     assert out.read_text() == (tmp_path / "whole.csv").read_text()
@@ -177,6 +185,74 @@ def test_resuming_another_run_is_refused(detect, frames, tmp_path):
     for words in ([frames, "--set", "classifier.margin=0.1"], [frames / "frame_1.png"]):
         code, _, err = detect(*words, "--out", out, "--resume")
         assert (code, "cannot resume" in err, out.read_text()) == (2, True, half)
+
+
+@pytest.mark.parametrize("noted", [True, False])
+def test_an_empty_last_frame_hides_no_other_recipe(detect, frames, tmp_path, noted):
+    cv2.imwrite(str(frames / "frame_3.png"), np.zeros((9, 9), np.uint8))
+    detect(frames, "--out", out := tmp_path / "out.jsonl")
+    whole = out.read_text()
+    out.write_text(half := "".join(whole.splitlines(True)[:4]))
+    if not noted:
+        pitviper.sidecar(out, "run").unlink()
+    for other in (["--set", "classifier.margin=0.1"], ["--min-score", 1]):
+        code, _, err = detect(frames, *other, "--out", out, "--resume")
+        assert (code, "cannot resume" in err, out.read_text()) == (2, True, half)
+    if noted:  # then it need not look at earlier frames again
+        cv2.imwrite(str(frames / "frame_0.png"), np.zeros((9, 9), np.uint8))
+    assert detect(frames, "--out", out, "--resume")[0] == 0
+    assert out.read_text() == whole
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.json"])
+def test_resuming_spares_another_sources_finished_table(detect, frames, tmp_path, name):
+    detect(frames, "--out", out := tmp_path / name)
+    finished = out.read_text()
+    code, _, err = detect(frames / "frame_1.png", "--out", out, "--resume")
+    assert (code, "cannot resume" in err, out.read_text()) == (2, True, finished)
+    assert (detect(frames, "--out", out, "--resume")[0], out.read_text()) == (0, finished)
+
+
+def test_coco_gives_no_two_frames_one_id(detect, frames, tmp_path):
+    videos = [write_video(tmp_path / f"{n}.mp4", VIDEO[n : n + 3]) for n in range(2)]
+    more, out = toys.write_frames(tmp_path / "more"), tmp_path / "a.json"
+    for sources, count, first in (
+        ([frames], 8, "frame_0"),
+        ([frames, more], 16, f"{frames.as_posix()}/frame_0.png"),
+        ([frames / "frame_0.png", more / "frame_0.png"], 2, f"{frames.as_posix()}/frame_0.png"),
+        (videos, 6, f"{videos[0]}#0"),
+    ):
+        assert detect(*sources, "--out", out)[0] == 0
+        ids = [result["image_id"] for result in json.loads(out.read_text())]
+        assert (len(set(ids)), ids[0]) == (count, first)
+    assert detect(frames, frames, "--out", out)[0] == 2
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a colon in a name")
+def test_no_two_frames_render_to_one_file(detect, tmp_path):
+    names = ["12:00.jpg", "12_00.jpg", "12%3A00.jpg", "12?00.jpg", "a.png", "a.png.jpg"]
+    (folder := tmp_path / "odd").mkdir()
+    for name in names:
+        cv2.imwrite(str(folder / name), scene.image("thermal", 0))
+    assert detect(folder, "--render", tmp_path / "drawn", "--explain", tmp_path / "why")[0] == 0
+    assert [len(list((tmp_path / made).iterdir())) for made in ("drawn", "why")] == [6, 6]
+
+
+@pytest.mark.parametrize(("coloured", "messages"), [([3], 1), ([0, 1, 2], 2)])
+def test_a_photograph_among_thermal_frames_does_not_end_a_video(
+    detect, tmp_path, coloured, messages
+):
+    pictures = [PHOTOGRAPH if n in coloured else picture for n, picture in enumerate(VIDEO)]
+    code, out, err = detect(write_video(tmp_path / "a.mp4", pictures))
+    assert [entry["frame"] for entry in parsed(out)] == [n for n in range(8) if n not in coloured]
+    assert (code, err.count("Error: ")) == (2, messages)
+    assert f"a.mp4, frame {coloured[0]}: " in err
+
+
+def test_a_video_of_photographs_is_given_up(detect, tmp_path, monkeypatch):
+    monkeypatch.setattr("pitviper.streams.loop.MAX_REFUSED", 4)
+    code, out, err = detect(write_video(tmp_path / "a.mp4", [PHOTOGRAPH] * 5 + VIDEO))
+    assert (code, out, err.count("Error: "), "first 4 frames" in err) == (2, "", 2, True)
 
 
 def test_a_closed_pipe_ends_quietly(toy_model, frames):

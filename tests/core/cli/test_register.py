@@ -33,6 +33,15 @@ def table(folder, thermal):
     return folder / "points.csv"
 
 
+def test_only_its_own_unedited_files_are_replaced(tmp_path, register):
+    words = "--points", table(tmp_path, TRUE)
+    assert register(*words)[0] == register(*words)[0] == 0
+    for file in (tmp_path / "out/r.yaml", tmp_path / "out/r.png"):
+        file.write_bytes(edited := file.read_bytes() + b"# mine\n")
+        assert (register(*words)[0], file.read_bytes()) == (2, edited)
+        assert register(*words, "--overwrite")[0] == 0
+
+
 def test_people_register_the_rig_and_detect_uses_the_recipe(tmp_path, register, cli):
     assert register()[0] == 0
     assert np.abs(written(tmp_path).registration.to_thermal(PLACES) - TRUE).max() < 1

@@ -6,8 +6,10 @@ import re
 import signal
 import subprocess
 import sys
-from contextlib import ExitStack
+import threading
+from contextlib import ExitStack, suppress
 
+import psutil
 import pytest
 
 from pitviper import PitviperError
@@ -15,6 +17,7 @@ from pitviper.streams.batch import Batch
 from pitviper.utils.cluster import Workers
 from pitviper_plugins.sensors.images import Images
 from tests import labelled, toys
+from tests.footage import eventually
 
 # The first worker to reach its recording's fourth frame is killed there.
 FATAL = """
@@ -32,6 +35,18 @@ class Fatal(Drifting):
                 os.kill(os.getpid(), signal.SIGKILL)
             except FileExistsError:
                 pass
+        return super().propose(frame)
+"""
+
+STUCK = """
+import os, time
+from tests.toys import Blobs
+
+class Stuck(Blobs):
+    name = "stuck"
+
+    def propose(self, frame):
+        time.sleep(300 if frame.index >= 3 and "STICK" in os.environ else 0)
         return super().propose(frame)
 """
 
@@ -72,6 +87,45 @@ def test_jobs_equal_a_serial_run(cli, words):
     serial = cli(*words)
     assert len(serial[1].splitlines()) == 8 + 7 + 6 + 5
     assert cli(*words, "--jobs", 2) == serial
+
+
+def test_a_cluster_of_one_thread_does_the_work():
+    distributed = pytest.importorskip("distributed")
+    options = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    options |= {"processes": False, "worker_dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **options) as alone:
+        workers = Workers(cluster=alone.scheduler_address)
+        (thread,) = workers.map(lambda _: threading.get_ident(), [None])
+    assert thread != threading.get_ident()
+
+
+def test_a_dead_job_is_an_error():
+    with pytest.raises(PitviperError, match="worker process died"):
+        list(Workers(2).map(os._exit, [1]))
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+def test_ended_jobs_leave_lines_to_resume_and_no_process(cli, words, tmp_path, ending):
+    (tmp_path / "stuck.py").write_text(STUCK)
+    words += ["--plugin", "stuck.py", "--set", "candidate=stuck"]
+    out, environment = tmp_path / "out.jsonl", {"STICK": "1", "PYTHONPATH": toys.FILE.parents[1]}
+    command = [sys.executable, "-m", "pitviper", *words, "--jobs", "2", "--out", out]
+    with subprocess.Popen(command, env=os.environ | environment) as run:
+        try:
+            eventually(lambda: out.exists() and out.read_text().count("\n") == 3, 120)
+            children = psutil.Process(run.pid).children(recursive=True)
+        finally:
+            run.send_signal(ending)
+    assert len(children) >= 2
+    eventually(lambda: not any(map(is_alive, children)), 60)
+    assert cli(*words, "--out", out, "--resume")[0] == 0
+    assert out.read_text() == cli(*words)[1]
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
 
 
 def test_compare_on_a_cluster_equals_a_serial_run(cli, cluster, toy_model, tmp_path):

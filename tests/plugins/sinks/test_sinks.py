@@ -7,6 +7,8 @@ from pitviper.testing import check_plugin, scene
 from pitviper_plugins.sinks.files import Coco, Csv, JsonLines
 from pitviper_plugins.sinks.pictures import Explain, Render
 
+EARLIER = '{"source": "a", "frame": 0, "name": null, "time": 0.0, "detections": []}'
+
 
 @pytest.mark.parametrize(
     ("sink", "name"),
@@ -33,13 +35,13 @@ def append(path):
 
 @pytest.mark.parametrize(("tail", "kept"), [("", 1), ('{"sou', 1), ('{"source": "b"}', 2)])
 def test_a_live_run_adds_to_the_file_and_drops_a_torn_line(tmp_path, tail, kept):
-    (path := tmp_path / "a.jsonl").write_text('{"source": "a"}\n' + tail)
+    (path := tmp_path / "a.jsonl").write_text(f"{EARLIER}\n{tail}")
     assert [json.loads(line)["source"] for line in append(path)] == [*"ab"[:kept], "c"]
 
 
 def test_another_file_is_left_alone(tmp_path):
     (path := tmp_path / "a.jsonl").write_text("a diary")
-    with pytest.raises(PitviperError, match="other than results"):
+    with pytest.raises(PitviperError, match="not such an output"):
         append(path)
     assert path.read_text() == "a diary"
 

@@ -8,6 +8,7 @@ from pitviper.interfaces import Sensors
 from pitviper.multiband.pairing import Pairing
 from pitviper.streams.live.feed import Arrival, Feed
 from pitviper.types import BANDS
+from pitviper.utils.interrupts import CLOSING_SECONDS, STALLED_SECONDS
 
 _AWAY_SECONDS = 0.25
 _OPENING_SECONDS = 1
@@ -15,14 +16,14 @@ _OPENING_SECONDS = 1
 _IN_STEP_SECONDS = 0.022
 _MAX_LAG = 1
 _RECHECK_SECONDS = 0.05
-_CLOSING_SECONDS = 8
 
 
 class Rig:
     """The thermal camera sets the pace, and the visible one does while that is away."""
 
     def __init__(self, sensors: Sensors, pairing: Pairing) -> None:
-        self._changed, self._pairing, self._stopped = threading.Condition(), pairing, False
+        self._changed, self._pairing = threading.Condition(), pairing
+        self.stopped = threading.Event()
         ordered = {band: sensors[band] for band in BANDS if band in sensors}
         # Two recordings are paired as `detect` pairs them, and then played as one.
         is_live = any(sensor.live for sensor in sensors.values())
@@ -43,13 +44,13 @@ class Rig:
 
     def __exit__(self, *_: object) -> None:
         self.stop()
-        deadline = time.monotonic() + _CLOSING_SECONDS
+        now = time.monotonic()
         for feed in self._feeds:
-            feed.join(deadline)
+            feed.join(now + (STALLED_SECONDS if feed.state == "stalled" else CLOSING_SECONDS))
 
     def stop(self) -> None:
         with self._changed:
-            self._stopped = True
+            self.stopped.set()
             self._changed.notify_all()
         for feed in self._feeds:
             feed.stop()
@@ -57,7 +58,7 @@ class Rig:
     def newest(self) -> list[Arrival] | None:
         """Wait for frames that have not been given yet. None once there will be no more."""
         with self._changed:
-            while not self._stopped:
+            while not self.stopped.is_set():
                 now = time.monotonic()
                 if chosen := self._pair(now) or self._follower_alone(now):
                     for arrival in chosen:

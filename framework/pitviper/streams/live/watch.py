@@ -35,10 +35,12 @@ class Watch:
         sensors: Sensors,
         sinks: Sequence[Sink],
         min_score: float | None = None,
+        overwrite: bool = False,
     ) -> None:
         detector.check_bands(list(sensors))
         self._detector, self._sensors, self._min_score = detector, sensors, min_score
-        self._sinks, self._run = [*sinks, *detector.recipe.sinks], Run([sensors], live=True)
+        self._sinks = [*sinks, *detector.recipe.sinks]
+        self._run = Run([sensors], live=True, overwrite=overwrite)
         for sink in self._sinks:
             sink.check(self._run)
         self.rig = Rig(sensors, pairing_of(detector))
