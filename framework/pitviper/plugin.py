@@ -1,6 +1,5 @@
 """What all kinds of plugin have in common."""
 
-import hashlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self, TypeAlias, TypeVar, get_args
@@ -121,14 +120,6 @@ def rename(node: dict[str, Any], names: Mapping[str, str]) -> None:
         value, present = node.pop(old), node.get(names[old])
         both = isinstance(value, dict) and isinstance(present, dict)
         node[names[old]] = present | value if both else value
-
-
-def fingerprint(settings: object, state: State) -> str:
-    """A digest of plain data and arrays."""
-    digest = hashlib.sha256(ascii(settings).encode())
-    for key, array in sorted(state.items()):
-        digest.update(ascii((key, array.shape)).encode() + array.tobytes())
-    return digest.hexdigest()
 
 
 def is_adjustable(field: FieldInfo) -> bool:

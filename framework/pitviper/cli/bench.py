@@ -28,7 +28,7 @@ def command(
     from pitviper.utils.progress import progress
 
     named = options.sensors(source, visible, plugins)
-    detector = options.load_detector(recipe, model, list(named), overrides, plugins, min_height)
+    detector = options.choose(recipe, model, list(named), overrides, plugins, min_height).load()
     session = session_on(detector, sensors := named or detector.recipe.sensors)
     entries = progress(islice(raising(read(sensors, pairing_of(detector))), frames), "Timing")
     timing = time_session(session, (e.frames for e in entries), min_score, at_least=min(frames, 10))

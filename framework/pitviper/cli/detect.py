@@ -47,7 +47,7 @@ def command(
 
     recordings = options.recordings(thermal, visible, plugins)
     bands = list(recordings[0]) if recordings else []
-    reference, changes = options.choose(recipe, model, bands, overrides, plugins, min_height)
+    choice = options.choose(recipe, model, bands, overrides, plugins, min_height)
     sinks = options.sinks(plugins, out, render=render, explain=explain)
-    batch = Batch(reference, changes, plugins or [], min_score)
+    batch = Batch(*choice, min_score)
     raise typer.Exit(batch.run(recordings, sinks, resume, Workers(jobs, cluster), overwrite))

@@ -45,7 +45,7 @@ def command(
     if curves:
         plots.check_curves(curves, overwrite)
     evaluation = evaluate(
-        detections or options.load_detector(recipe, model, [], overrides, plugins, min_height),
+        detections or options.choose(recipe, model, [], overrides, plugins, min_height).load(),
         *datasets,
         protocol=protocol,
         iou=iou,

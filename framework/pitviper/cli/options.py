@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 
@@ -59,18 +59,17 @@ Overwrite = Annotated[
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
-def load_detector(
-    recipe: str | None,
-    model: Path | None,
-    bands: Sequence["Band"],
-    overrides: list[str] | None,
-    plugins: list[Path] | None,
-    min_height: int | None = None,
-) -> "Detector":
-    """The detector that the options name, or else the default one for these bands."""
-    from pitviper.detection.loading import load
+class Choice(NamedTuple):
+    """The arguments of `pitviper.load`."""
 
-    return load(*choose(recipe, model, bands, overrides, plugins, min_height), plugins or ())
+    reference: str
+    overrides: list[str]
+    plugins: list[Path]
+
+    def load(self) -> "Detector":
+        from pitviper.detection.loading import load
+
+        return load(*self)
 
 
 def choose(
@@ -80,8 +79,8 @@ def choose(
     overrides: list[str] | None,
     plugins: list[Path] | None,
     min_height: int | None = None,
-) -> tuple[str, list[str]]:
-    """The recipe and the overrides that the options amount to."""
+) -> Choice:
+    """The detector that the options name, or else the default one for these bands."""
     if recipe and model:
         raise PitviperError("Give --recipe or --model, not both. A model holds its own recipe.")
     if model and not model.is_file():
@@ -92,7 +91,7 @@ def choose(
     if min_height:
         setting = f"candidate.min_height={min_height}"
         changes += for_each_detector(reference, changes, plugins, setting)
-    return reference, changes
+    return Choice(reference, changes, plugins or [])
 
 
 def for_each_detector(

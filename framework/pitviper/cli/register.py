@@ -61,9 +61,9 @@ def command(
     picture = overlay or out.with_suffix(".png")
     if picture.suffix.lower() not in (".png", ".jpg", ".jpeg") or picture == out:
         raise PitviperError(f"{picture}: the overlay is a .png or .jpg, and --out a .yaml.")
-    reference = options.choose(recipe, model, BANDS, None, plugins)[0]
     changes = [*(overrides or ()), *(() if show else ["registration=null"])]
-    detector = options.load_detector(recipe, model, BANDS, changes, plugins)
+    choice = options.choose(recipe, model, BANDS, changes, plugins)
+    reference, detector = choice.reference, choice.load()
     if not isinstance(detector, FusedDetector) or detector.bands != BANDS:
         raise PitviperError(f"{reference} does not read both bands. Name a recipe such as dual.")
     sensors = options.sensors(thermal, visible, plugins) or detector.recipe.sensors

@@ -49,7 +49,7 @@ def command(
     if recipe and ("://" in recipe or recipe.startswith("/dev/")):
         raise PitviperError(f"{recipe}: this is no recipe. Give it with --thermal or --visible.")
     given = options.sensors(thermal, visible, plugins)
-    detector = options.load_detector(recipe, model, list(given), overrides, plugins, min_height)
+    detector = options.choose(recipe, model, list(given), overrides, plugins, min_height).load()
     if not (sensors := {**detector.recipe.sensors, **given}):
         raise PitviperError(
             f"{detector.recipe.name} has no `sensors:`. Give --thermal or --visible; "

@@ -16,7 +16,8 @@ from pitviper.evaluation import Evaluation, score
 from pitviper.evaluation.degrade import degraded
 from pitviper.evaluation.evaluating import frames_for, pooled
 from pitviper.evaluation.protocols import Protocol, protocol_named
-from pitviper.recipes import FusedRecipe, Recipe, SingleRecipe
+from pitviper.recipes import Recipe
+from pitviper.recipes.recipe import members
 from pitviper.recipes.registry import Extra, with_extras
 from pitviper.sample import Sample
 from pitviper.utils.cluster import Workers
@@ -57,7 +58,7 @@ def compare(
     if shipped and train:
         raise PitviperError("Give --train or --shipped, not both.")
     test_sets = load_named(test, "val")
-    readers = [{member.settings.band for member in _members(r)} for r in checked.values()]
+    readers = [{member.settings.band for member in members(r)} for r in checked.values()]
     clean = frames_for(pooled(test_sets), readers, paired)
     training = {} if shipped else _training(train, clean, rules)
     if not training:
@@ -81,7 +82,7 @@ def compare(
             if run.proposals and id(run.proposals) not in stages:
                 proposals = dict(zip(frames, run.proposals, strict=True))
                 stages[id(run.proposals)] = score(frames, proposals, rules)
-            candidates = stages.get(id(run.proposals)) if _members(recipe)[0].stages else None
+            candidates = stages.get(id(run.proposals)) if members(recipe)[0].stages else None
             rows[entry] = Row(entry, recipe, whole, candidates, run.ms_per_frame)
     notes = [
         _trained_on(training),
@@ -94,10 +95,6 @@ def compare(
 
 def _several(given: str | Path | Sequence[Item]) -> Sequence[str | Path | Item]:
     return [given] if isinstance(given, str | Path) else given
-
-
-def _members(recipe: Recipe) -> list[SingleRecipe]:
-    return list(recipe.detectors.values()) if isinstance(recipe, FusedRecipe) else [recipe]
 
 
 def _training(
@@ -145,11 +142,11 @@ def _batches(checked: Mapping[Entry, Recipe], workers: Workers) -> list[list[Ent
     """Entries that start alike go together, as far as that leaves every worker something to do."""
 
     def start(entry: Entry, length: int) -> str:
-        first = _members(checked[entry])[0]
+        first = members(checked[entry])[0]
         plugins = [(plugin.name, plugin.parameters()) for plugin in first.plugins.values()]
         return repr((first.settings.band, plugins[:length], length > 1 and first.training))
 
-    wanted = 1 if workers.local else max(workers.jobs, _CLUSTER_TASKS if workers.cluster else 1)
+    wanted = max(workers.jobs, _CLUSTER_TASKS if workers.cluster else 1)
     for length in (1, 2):
         batches = list(grouped(checked, partial(start, length=length)).values())
         if len(batches) >= wanted:
@@ -173,7 +170,7 @@ def _shortfalls(
     people = sum(len(sample.people) for samples in training.values() for sample in samples)
     notes = []
     for entry, recipe in checked.items():
-        settings = _members(recipe)[0].training
+        settings = members(recipe)[0].training
         most = people * (1 + settings.flip) * (1 + settings.jitter)
         if entry.samples and entry.samples > people:
             notes.append(

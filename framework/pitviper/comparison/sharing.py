@@ -1,11 +1,12 @@
 """Running several pipelines on a frame, with what they have in common worked out once."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 
 from pitviper.detection.single import SingleDetector
 from pitviper.detection.stages import judge, view_for
 from pitviper.detections import Detections
-from pitviper.plugin import Plugin, fingerprint
+from pitviper.plugin import Plugin
 from pitviper.regions import Regions
 from pitviper.scanning.views import FeatureView
 from pitviper.types import Indices, Matrix
@@ -14,9 +15,12 @@ from pitviper.utils.grouping import grouped
 _MAX_REMEMBERED_BYTES = 2**26
 
 
-def behaviour(plugin: Plugin) -> str:
+def fingerprint(plugin: Plugin) -> str:
     """The same for two plugins that behave alike: by name, parameters and what they learned."""
-    return fingerprint((plugin.name, plugin.parameters()), plugin.state())
+    digest = hashlib.sha256(ascii((plugin.name, plugin.parameters())).encode())
+    for key, array in sorted(plugin.state().items()):
+        digest.update(ascii((key, array.shape)).encode() + array.tobytes())
+    return digest.hexdigest()
 
 
 class Branches:
@@ -26,14 +30,14 @@ class Branches:
         self._ended = [pipeline for pipeline in pipelines if len(pipeline.stages) == depth]
         going_on = [pipeline for pipeline in pipelines if len(pipeline.stages) > depth]
         by_feature = grouped(
-            going_on, lambda p: (repr(p.stages[depth].gate), behaviour(p.stages[depth].feature))
+            going_on, lambda p: (repr(p.stages[depth].gate), fingerprint(p.stages[depth].feature))
         )
         self._features = [
             [
                 (same[0].stages[depth], Branches(same, depth + 1))
                 for same in grouped(
                     group,
-                    lambda p: (p.stages[depth].rescore, behaviour(p.stages[depth].classifier)),
+                    lambda p: (p.stages[depth].rescore, fingerprint(p.stages[depth].classifier)),
                 ).values()
             ]
             for group in by_feature.values()

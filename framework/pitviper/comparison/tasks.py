@@ -9,7 +9,7 @@ import numpy as np
 
 from pitviper import boxes
 from pitviper.comparison.grid import Entry
-from pitviper.comparison.sharing import Branches, behaviour
+from pitviper.comparison.sharing import Branches, fingerprint
 from pitviper.detection.detector import Detector
 from pitviper.detection.loading import build
 from pitviper.detection.single import SingleDetector
@@ -62,7 +62,7 @@ def work(task: Task) -> list[Run]:
     pipelines = [d for d in detectors if isinstance(d, SingleDetector) and not d.recipe.filters]
     found: dict[Detector, list[Detections]] = {}
     proposed: dict[Detector, list[Detections] | None] = {}
-    for group in grouped(pipelines, lambda p: (p.band, behaviour(p.candidate))).values():
+    for group in grouped(pipelines, lambda p: (p.band, fingerprint(p.candidate))).values():
         detections, proposals = _together(group, task.test)
         found.update(detections.items())
         proposed.update(dict.fromkeys(group, proposals))

@@ -12,7 +12,6 @@ from pitviper.detections import Detections
 from pitviper.errors import PitviperError
 from pitviper.frame import Frame, Frames
 from pitviper.imaging.reading import read_image
-from pitviper.plugin import fingerprint
 from pitviper.recipes import Recipe, model_file
 from pitviper.types import Array, Band
 
@@ -108,10 +107,6 @@ class Detector(ABC):
                 f"{self.recipe.name} reads {' and '.join(self.bands)} images, and was given "
                 f"{' and '.join(given) or 'no'} ones."
             )
-
-    def fingerprint(self) -> str:
-        """The same for two detectors of one recipe and the same weights."""
-        return fingerprint(portable(self.recipe.data()), self.arrays())
 
     def save(self, path: str | Path) -> None:
         """Write a model file, which `pitviper.load` opens."""

@@ -1,18 +1,20 @@
 """From a recipe or a model to a detector that is ready to run."""
 
+import hashlib
 import shlex
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
 
-from pitviper.detection.detector import Detector
+from pitviper.detection.detector import Detector, portable
 from pitviper.detection.fused import FusedDetector
 from pitviper.detection.single import SingleDetector
 from pitviper.detection.weights import Weights
 from pitviper.errors import PitviperError
 from pitviper.frame import Frame
 from pitviper.recipes import FusedRecipe, Overrides, Recipe, SingleRecipe, Stage, read_recipe
+from pitviper.recipes.recipe import members
 from pitviper.recipes.registry import Extra, with_extras
 from pitviper.regions import Regions
 from pitviper.types import Band
@@ -51,6 +53,14 @@ def build(recipe: Recipe) -> Detector:
             recipe, {name: _pipeline(r, name) for name, r in recipe.detectors.items()}
         )
     return _pipeline(recipe)
+
+
+def fingerprint(recipe: Recipe, min_score: float | None = None) -> str:
+    """A digest of all that decides what a run finds. A plugin's `state` need not be repeatable."""
+    digest = hashlib.sha256(ascii((portable(recipe.data()), min_score)).encode())
+    for model in filter(None, (member.settings.model for member in members(recipe))):
+        digest.update(model.read_bytes())
+    return digest.hexdigest()
 
 
 def _pipeline(recipe: SingleRecipe, member: str | None = None) -> SingleDetector:

@@ -110,6 +110,10 @@ class FusedRecipe(_Named):
 Recipe: TypeAlias = SingleRecipe | FusedRecipe
 
 
+def members(recipe: Recipe) -> list[SingleRecipe]:
+    return list(recipe.detectors.values()) if isinstance(recipe, FusedRecipe) else [recipe]
+
+
 def node(plugin: Plugin) -> dict[str, Any]:
     return {"use": plugin.name, **plugin.parameters()}
 

@@ -10,7 +10,7 @@ from threading import Event
 from typing import Any, NamedTuple
 
 from pitviper.detection.detector import Detector
-from pitviper.detection.loading import build, load
+from pitviper.detection.loading import build, fingerprint, load
 from pitviper.errors import PitviperError
 from pitviper.imaging.reading import is_image
 from pitviper.interfaces import Run, Sensors, Sink, label_of
@@ -63,8 +63,15 @@ class Batch:
             raise PitviperError("Name an image, a folder, a video or a stream to look at.")
         detector.check_bands(list(recordings[0]))
         others, stills = [Path(self.recipe), *self.plugins], _are_distinct_stills(recordings)
-        run = Run(recordings, others, resume=resume, stills=stills, overwrite=overwrite)
-        run = run._replace(fingerprint=f"{detector.fingerprint()} {self.min_score}")
+        made_by = fingerprint(detector.recipe, self.min_score)
+        run = Run(
+            recordings,
+            others,
+            resume=resume,
+            stills=stills,
+            overwrite=overwrite,
+            fingerprint=made_by,
+        )
         endless = any(sensor.live for sensors in recordings for sensor in sensors.values())
         if endless and not workers.local:
             raise PitviperError("--jobs and --cluster take recordings, not live sources.")
@@ -115,7 +122,6 @@ class Batch:
     def _recording(
         self, detector: Detector, task: _Task, stop: Event | None = None
     ) -> Generator[Entry]:
-        explain = any(sink.needs == "explanations" for sink in task.sinks)
         with Outputs(task.sinks, task.run._replace(recordings=[task.sensors])) as outputs:
             yield from outputs.write(
                 detect_recording(
@@ -123,7 +129,7 @@ class Batch:
                     task.sensors,
                     self.min_score,
                     first=task.first,
-                    explain=explain,
+                    explain=outputs.explain,
                     stop=stop,
                 )
             )

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from pitviper import boxes
-from pitviper.detection.loading import load
+from pitviper.detection.loading import fingerprint, load
 from pitviper.drawing import draw, write_image
 from pitviper.errors import PitviperError
 from pitviper.interfaces import Run
@@ -38,7 +38,7 @@ def run(folder: Path, overwrite: bool = False) -> str:
         and not sidecar(targets["out"], "run").exists()
     )
     check_output(still, is_our_picture, overwrite)
-    whole = Run([sensors], overwrite=overwrite, fingerprint=detector.fingerprint())
+    whole = Run([sensors], overwrite=overwrite, fingerprint=fingerprint(detector.recipe))
     for sink in sinks:
         sink.check(whole)
     busiest: Result | None = None

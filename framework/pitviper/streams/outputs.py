@@ -23,6 +23,7 @@ class Outputs(ExitStack):
         super().__init__()
         # The slow come first, so that a line that `--resume` trusts follows its pictures.
         self.sinks = [sink.untrained() for sink in sorted(sinks, key=lambda sink: not sink.slow)]
+        self.explain = any(sink.needs == "explanations" for sink in sinks)
         self._live = run.live
         with ExitStack() as opened:
             for sink in self.sinks:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Generator
+from contextlib import suppress
 from pathlib import Path
 
 from pitviper import PitviperError, Run, atomic, sidecar
@@ -17,21 +18,16 @@ class Provenance:
             source: {band: sensor.label for band, sensor in sensors.items()}
             for source, sensors in zip(run.sources, run.recordings, strict=True)
         }
-
-    def agrees(self) -> bool | None:
-        """Whether this run repeats the noted one, perhaps with more sources. None with no note."""
-        try:
+        self.agrees: bool | None = None
+        """Whether this run has the noted detector and pairs of bands. None with no note."""
+        self.covers = False
+        """Whether it would also give all of the noted run's results again."""
+        with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
             note = json.loads(self._path.read_bytes())
-            same = all(self._sources.get(s, bands) == bands for s, bands in note["sources"].items())
-            return same and note["detector"] == self._fingerprint
-        except (FileNotFoundError, ValueError, KeyError, TypeError):
-            return None
-
-    def covers(self) -> bool:
-        """Whether this run would give all of the noted one's results again."""
-        if not self.agrees():
-            return False
-        return json.loads(self._path.read_bytes())["sources"].keys() <= self._sources.keys()
+            noted = dict(note["sources"])
+            same_bands = all(self._sources.get(s, bands) == bands for s, bands in noted.items())
+            self.agrees = same_bands and note["detector"] == self._fingerprint
+            self.covers = self.agrees and noted.keys() <= self._sources.keys()
 
     def forget(self) -> None:
         self._path.unlink(missing_ok=True)

@@ -67,7 +67,7 @@ class _Journaled(Sink):
             self._journal = Journal(self._journal_path, keep=run.live or run.resume)
             if self._unsaved and run.resume:
                 self._check_resumable(self._unsaved)
-                replay = Replay(self._journal, run, self._unsaved.agrees())
+                replay = Replay(self._journal, run, self._unsaved.agrees)
                 self._replay = stack.enter_context(closing(replay))
             try:
                 yield
@@ -138,7 +138,7 @@ class _Converted(_Journaled):
 
     def _check_resumable(self, provenance: Provenance) -> None:
         finished = self.path.is_file() and self.path.stat().st_size
-        if finished and not self._journal_path.exists() and not provenance.covers():
+        if finished and not self._journal_path.exists() and not provenance.covers:
             raise PitviperError(
                 f"{self.path}: cannot resume, since it holds the finished results of another run. "
                 "Name another file, or leave out --resume to replace it."

@@ -105,8 +105,15 @@ class Render(_Pictures):
             # One source's pictures could replace another source.
             protect_inputs(self.path, {file.parent for file in run.files() if is_image(file)})
         super().check(run)
+        if not (self._is_folder or self._is_video):
+            lengths = (s.count() or 0 for sensors in run.recordings for s in sensors.values())
+            if max(lengths, default=0) > 1:
+                raise self._too_many_frames()
         for part in run.parts if self._is_video else ():
             check_output(self._file(part), _is_our_video, run.overwrite)
+
+    def _too_many_frames(self) -> PitviperError:
+        return PitviperError(f"{self.path} holds one frame. Render to a folder or a video.")
 
     def _file(self, part: str) -> Path:
         return self.path.with_stem(f"{self.path.stem}-{part}") if part else self.path
@@ -130,7 +137,7 @@ class Render(_Pictures):
         if self._is_folder:
             target /= _as_jpeg(_stem(result))
         elif self._written:
-            raise PitviperError(f"{target} holds one frame. Render to a folder or a video.")
+            raise self._too_many_frames()
         if target.resolve() in self._inputs:
             protect_inputs(target, [target])
         write_image(target, picture, self._overwrite)

@@ -145,6 +145,7 @@ def test_a_run_with_no_result_leaves_the_old_output(detect, frames, tmp_path):
         assert detect(frames, *words)[0] == 0
         before = toys.contents(tmp_path)
         assert detect(tmp_path / "bad.png", *words)[0] == 2
+        assert detect(frames, "--out", tmp_path / name, "--render", tmp_path / "one.png")[0] == 2
         assert toys.contents(tmp_path) == before
 
 
@@ -176,6 +177,16 @@ def test_an_interrupted_csv_is_resumed_from_its_journal(detect, frames, tmp_path
     assert len(parsed((tmp_path / "out.csv.partial").read_text())) == 4
     detect(frames, "--out", out, "--resume")
     assert out.read_text() == (tmp_path / "whole.csv").read_text()
+
+
+def test_resuming_knows_a_model_by_its_weights(cli, frames, tmp_path):
+    model, out = tmp_path / "m.pitviper", tmp_path / "out.jsonl"
+    recipe = toys.RECIPE.replace("toy-means", "{use: sklearn, estimator: LogisticRegression}")
+    words = "detect", frames, "-m", model, "--plugin", toys.FILE, "-o", out, "--resume"
+    toys.train(tmp_path, recipe).save(model)
+    assert cli(*words)[0] == cli(*words)[0] == 0
+    toys.train(tmp_path, recipe, scene.samples()[:4]).save(model)
+    assert "its recipe, model or second band differs" in cli(*words)[2]
 
 
 def test_resuming_another_run_is_refused(detect, frames, tmp_path):

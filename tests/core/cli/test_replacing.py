@@ -92,6 +92,17 @@ def test_the_demo_spares_a_strangers_file(cli, tmp_path, name):
     assert (code, "--overwrite" in err, toys.contents(tmp_path)) == (2, True, before)
 
 
+def test_the_first_releases_demo_is_replaced(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("pitviper.streams.demo._RECIPE", short := tmp_path / "short.yaml")
+    street = {"use": "simulated", "length": 2, "width": 160, "height": 120}
+    short.write_text(json.dumps({"extends": "fixed-camera", "sensors": {"thermal": street}}))
+    assert cli("demo", "--out", tmp_path)[0] == 0
+    write_foreign(tmp_path / "demo.png")
+    assert cli("demo", "--out", tmp_path)[0] == 2
+    pitviper.sidecar(tmp_path / "detections.jsonl", "run").unlink()  # 0.1.0 wrote none
+    assert cli("demo", "--out", tmp_path)[0] == 0
+
+
 def test_an_unsigned_copy_of_a_picture_is_replaced(tmp_path):
     picture = scene.image("thermal", 0)
     cv2.imwrite(str(path := tmp_path / "a.jpg"), cv2.cvtColor(picture, cv2.COLOR_GRAY2BGR))

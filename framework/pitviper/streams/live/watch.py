@@ -53,7 +53,6 @@ class Watch:
         """Watch until the time is up, the sources end, `rig.stop` is called, or Ctrl-C."""
         self._warm_up()
         session = session_on(self._detector, self._sensors)
-        explain = any(sink.needs == "explanations" for sink in self._sinks)
         timer = threading.Timer(
             threading.TIMEOUT_MAX if seconds is None else seconds, self.rig.stop
         )
@@ -61,7 +60,11 @@ class Watch:
             outputs.callback(timer.cancel)
             timer.start()
             entries = detect_stream(
-                session, self._newest(), self._min_score, explain=explain, stop=self.rig.stop
+                session,
+                self._newest(),
+                self._min_score,
+                explain=outputs.explain,
+                stop=self.rig.stop,
             )
             for result in outputs.write(self._stamped(entries)):
                 assert isinstance(result, Result)
