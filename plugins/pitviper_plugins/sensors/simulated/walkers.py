@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from pitviper.types import Array, Band
-from pitviper_plugins.figure import Manner, draw_limb, extent, figure
+from pitviper_plugins.sensors.simulated.figure import draw_limb, extent, figure
 from pitviper_plugins.sensors.simulated.street import Material, feet_rows, mottle
 
 _SPRITE_ROWS = 200
@@ -39,7 +39,7 @@ class Walker:
         self._frame = width, height
         self._rows = far, near = feet_rows(stature)
         self._stature = stature * rng.uniform(0.93, 1.07)
-        self._manner = Manner(girth=rng.uniform(0.95, 1.2))
+        self._girth = rng.uniform(0.95, 1.2)
         self._speed = self._stature * rng.uniform(0.65, 0.9)
         reach = max(0.01, min(0.62, width / height / 2) - 0.33 * stature)
         across, deep = reach * rng.uniform(0.6, 1), (near - far) * rng.uniform(0.15, 0.35)
@@ -62,7 +62,7 @@ class Walker:
         (width, height), (far, near) = self._frame, self._rows
         size = height * self._stature * (0.85 + 0.3 * (y - far) / (near - far))
         phase = 2 * np.pi * walked / (_STRIDE * self._stature)
-        limbs, parts = figure(phase, heading, _TILT, self._manner)
+        limbs, parts = figure(phase, heading, _TILT, self._girth)
         limbs = limbs * (size, -size, size) + (width / 2 + x * height, y * height, 0)
         return Pose(limbs, parts, y * height, size)
 
