@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+from unittest import mock
 
 import pytest
 from hypothesis import given
@@ -39,9 +40,9 @@ def text_of(suffix, people=PEOPLE, source="night/"):
         return "".join(",".join(map(str, line)) + "\n" for line in lines)
     if suffix == ".jsonl":
         return "".join(json.dumps(record) + "\n" for record in records)
-    {".csv": Csv, ".json": Coco}[suffix](path=suffix).convert(
-        records, file := io.StringIO(newline=None)
-    )
+    sink = {".csv": Csv, ".json": Coco}[suffix]
+    with mock.patch.object(sink, "_records", return_value=records):
+        sink(path=suffix).convert(file := io.StringIO(newline=None))
     return file.getvalue()
 
 
