@@ -4,13 +4,13 @@ import hashlib
 import zipfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from pitviper.errors import PitviperError
 from pitviper.plugin import State
 from pitviper.sample import Sample
-from pitviper.types import Array
 from pitviper.utils.files import atomic
 
 _RUN = "run"
@@ -21,7 +21,7 @@ class Checkpoints:
 
     def __init__(self, path: Path, resume: bool = False) -> None:
         self.path = path
-        self._arrays: dict[str, Array] = {}
+        self._arrays: dict[str, Any] = {}
         if path.exists() and not resume:
             raise PitviperError(
                 f"{path}: interrupted training left this checkpoint. Add --resume to go on from "
@@ -57,4 +57,4 @@ class Checkpoints:
     def save(self, role: str, state: State) -> None:
         self._arrays |= {f"{role}/{key}": array for key, array in state.items()}
         with atomic(self.path) as partial, partial.open("wb") as file:
-            np.savez(file, allow_pickle=False, **self._arrays)
+            np.savez(file, **self._arrays)
