@@ -25,6 +25,19 @@ MOVING_CAMERA = "msrs/test", "caltech", {"miss_rate": 0.5, "found": 2, "false_al
 _RECORDED, _COMPARED = 0.05, 0.07  # apart, as another CPU may round a score across one threshold
 
 
+def in_floats(name):
+    """Int8 turns the last bit in which two CPUs or OpenCVs differ into a hundredth of a score."""
+    recipe = pitviper.load(name).recipe
+    members = {f"detectors.{key}.": r for key, r in getattr(recipe, "detectors", {}).items()}
+    overrides = [
+        f"{prefix}{role}.int8=false"
+        for prefix, member in (members or {"": recipe}).items()
+        for role, plugin in member.plugins.items()
+        if hasattr(plugin, "int8")
+    ]
+    return pitviper.load(name, overrides)
+
+
 def detections(detector):
     """For each seeded frame, rows of x1, y1, x2, y2 and score."""
     return [
@@ -68,7 +81,7 @@ def read(name, folder=FOLDER):
 
 def record(name):
     detector = pitviper.load(name)
-    frames = ",\n  ".join(json.dumps(rows.tolist()) for rows in detections(detector))
+    frames = ",\n  ".join(json.dumps(rows.tolist()) for rows in detections(in_floats(name)))
     figures = json.dumps(accuracy(detector, Path(os.environ["PITVIPER_DATA"]))[0])
     text = f'{{\n "accuracy": {figures},\n "detections": [\n  {frames}\n ]\n}}\n'
     (FOLDER / f"{name}.json").write_text(text)

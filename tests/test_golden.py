@@ -12,7 +12,7 @@ RECIPES = sorted(path.stem for path in Path(__file__).parents[1].glob("recipes/*
 
 @pytest.mark.parametrize("name", RECIPES)
 def test_detections_on_seeded_frames(name):
-    golden.assert_same(golden.detections(pitviper.load(name)), golden.known_detections(name))
+    golden.assert_same(golden.detections(golden.in_floats(name)), golden.known_detections(name))
 
 
 # The other two only add sensors to a recipe that is measured.

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import onnxruntime
 import yaml
 
 from pitviper import PitviperError, boxes
 from pitviper.types import Array, Boxes
+from pitviper_plugins import onnx_session
 
 _STRIDE = 32
 _MAX_END_TO_END_BOXES = 1000
@@ -19,15 +19,12 @@ _INPUT_TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16}
 
 
 class Yolo:
-    def __init__(self, path: Path, person: int | str, layout: str) -> None:
+    def __init__(self, path: Path, person: int | str, layout: str, runtime: str) -> None:
         self._path, self._person, self._layout = path, person, layout
         if not path.is_file():
             raise PitviperError(f"{path}: there is no such file.")
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # frames run side by side instead
-        options.log_severity_level = 4
         try:
-            self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+            self._session = onnx_session.start(path, runtime)
             metadata = self._session.get_modelmeta().custom_metadata_map
             # Exporters write Python's repr of a dict or list, which YAML reads too.
             names = yaml.safe_load(metadata.get("names", "[]"))

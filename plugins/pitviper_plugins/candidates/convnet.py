@@ -9,7 +9,6 @@ from pitviper.types import Boxes
 from pitviper_plugins.network import inputs, scanning
 from pitviper_plugins.network.plugin import NetworkPlugin
 
-_USUAL_PIXELS = 640 * 480
 _MOST_PIXELS = 200_000_000
 
 
@@ -24,19 +23,19 @@ class ConvnetCandidate(NetworkPlugin, Candidate):
     steps_for_a_frame = 10
 
     min_height: Adjustable[float | None] = Field(default=None, ge=4, le=10_000)
-    """The shortest people to look for, in pixels. Halving it takes four times as long.
+    """The shortest people to look for, in pixels. The frame is scaled to suit.
 
     By default what the model finds unaided, which is 12 for the built-in ones, and less in frames
-    smaller than 640×480.
+    smaller than 320×240.
     """
 
     def propose(self, frame: Frame) -> Regions:
         pixels = frame.width * frame.height
         pyramid, _ = scanning.rules_of(self.network.architecture)
         if self.min_height:
-            zoom = pyramid.native / self.min_height
+            zoom = max(pyramid.native / self.min_height, min(pyramid.ample / self.min_height, 1))
         else:
-            zoom = min(max(math.sqrt(_USUAL_PIXELS / pixels), 1), pyramid.max_zoom)
+            zoom = min(max(math.sqrt(math.prod(pyramid.usual) / pixels), 1), pyramid.max_zoom)
         if zoom > 1 and pixels * zoom**2 > _MOST_PIXELS:
             raise PitviperError(
                 f"A min_height of {self.min_height:g} would enlarge a {frame.width}×{frame.height} "

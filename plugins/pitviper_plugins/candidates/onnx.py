@@ -10,6 +10,7 @@ from pydantic import Field
 
 from pitviper import Candidate, Frame, Regions, boxes, logit
 from pitviper.types import Array
+from pitviper_plugins.onnx_session import Runtime
 
 if TYPE_CHECKING:
     from pitviper_plugins.candidates._yolo import Yolo
@@ -38,12 +39,14 @@ class Onnx(Candidate):
     """The longer side of the input, for a network that takes any size."""
     floor: float = Field(default=0.001, gt=0, lt=1)
     """Boxes less confident than this are dropped at once."""
+    runtime: Runtime = "cpu"
+    """The ONNX Runtime execution provider, such as `cuda`, `openvino` or `coreml`."""
 
     @cached_property
     def _network(self) -> "Yolo":
         from pitviper_plugins.candidates._yolo import Yolo
 
-        return Yolo(self.path, self.person, self.layout)
+        return Yolo(self.path, self.person, self.layout, self.runtime)
 
     def start(self, preview: object) -> None:
         _ = self._network  # a wrong file is reported before any frame is read

@@ -20,7 +20,6 @@ VALUES = 5
 HEAD_CHANNELS = VALUES * SUBCELLS**2
 MAX_LOG_SIZE = 3.0
 NORM_EPSILON = 1e-5
-INPUT = "input"
 _MAX_STRIDE = 64
 _MAX_VALUES_PER_PIXEL = 256
 
@@ -58,8 +57,11 @@ class Pyramid(Strict):
 
     native: Pixels
     """People of this size are found without enlarging the frame."""
+    ample: Pixels
+    """The frame is reduced only as far as leaves the smallest people wanted this size."""
+    usual: tuple[Side, Side]
+    """A smaller frame is enlarged towards this width and height, by up to `max_zoom`."""
     max_zoom: float = Field(ge=1, le=8)
-    """A frame under 640×480 is enlarged towards that size, by up to this."""
     step: Literal[2, 3, 4]
     """Each level is this many times smaller than the last."""
     between: bool = False
@@ -70,6 +72,8 @@ class Pyramid(Strict):
     """The sizes of box that are taken from a level."""
     smallest_reduced: Pixels
     """The smallest that is taken from a reduced level."""
+    drops_parts: bool = False
+    """Drop weaker boxes inside someone too large for the first level, which sees only parts."""
 
 
 class Voting(Strict):
@@ -112,7 +116,7 @@ class Architecture(Strict):
     @model_validator(mode="after")
     def _check_wiring(self) -> Self:
         names = [layer.name for layer in self.layers if layer.name]
-        if len({*names, INPUT}) <= len(names):
+        if len(set(names)) < len(names):
             raise ValueError("two layers have one name")
         for index, layer in enumerate(self.layers):
             if layer.kernel < layer.stride or (layer.stride == 1 and layer.kernel % 2 == 0):
@@ -136,14 +140,13 @@ class Architecture(Strict):
         return self
 
     def index_of(self, name: str) -> int:
-        """The position of a layer; -1 for the input."""
-        names = [INPUT, *(layer.name for layer in self.layers)]
+        names = [layer.name for layer in self.layers]
         if name not in names:
             raise ValueError(f"no layer is called {name!r}")
-        return names.index(name) - 1
+        return names.index(name)
 
     def source(self, index: int) -> int:
-        """The position of the layer that this one reads."""
+        """The position of the layer that this one reads; -1 for the input."""
         name = self.layers[index].input
         return self.index_of(name) if name else index - 1
 

@@ -30,13 +30,15 @@ def build(architecture: Architecture, weights: State, int8: bool, hidden: bool) 
     """
     graph = _Quantised() if int8 else _Graph()
     ranges = weights.get("ranges", np.ones((len(architecture.layers), 2)))
-    outputs = {-1: graph.input()}
+    outputs: dict[int, str] = {}
     for index, layer in enumerate(architecture.layers):
         gain, shift, mean, variance = weights[f"norm{index}"]
         gain = gain / np.sqrt(variance + NORM_EPSILON)
         filters, bias = weights[f"filters{index}"] * gain[:, None, None, None], shift - mean * gain
-        source = outputs[architecture.source(index)]
-        values = graph.convolve(source, filters, bias, layer.stride, layer.padding)
+        if (source := architecture.source(index)) < 0:
+            values = graph.stem(filters, bias, layer.stride, layer.padding)
+        else:
+            values = graph.convolve(outputs[source], filters, bias, layer.stride, layer.padding)
         if layer.add:
             other = architecture.index_of(layer.add)
             zoom = architecture.strides[other] // architecture.strides[index]
@@ -72,8 +74,10 @@ class _Graph:
         self._constants.append(numpy_helper.from_array(np.asarray(value), name))
         return name
 
-    def input(self) -> str:
-        return self.node("Unsqueeze", "pictures", np.array([1], np.int64))
+    def stem(self, filters: Array, bias: Array, stride: int, padding: int) -> str:
+        """Convolve the input."""
+        pictures = self.node("Unsqueeze", "pictures", _longs(1))
+        return self.convolve(pictures, filters, bias, stride, padding)
 
     def convolve(self, values: str, filters: Array, bias: Array, stride: int, padding: int) -> str:
         operands = self._parameters(values, filters, bias)
@@ -121,8 +125,20 @@ class _Quantised(_Graph):
         self._steps: dict[str, float] = {}
         self._heads: set[str] = set()
 
-    def input(self) -> str:
-        return self._dequantised(super().input(), inputs.INPUT_STEP, inputs.INPUT_ZERO)
+    def stem(self, filters: Array, bias: Array, stride: int, padding: int) -> str:
+        """Integer convolutions are slow on one channel, so each stride of a row becomes several."""
+        count, _, kernel, _ = filters.shape
+        spare = -kernel % stride
+        after = kernel + spare - stride - padding
+        margins = _longs(0, padding, padding, 0, padding, after)
+        padded = self.node("Pad", "pictures", margins, np.uint8(inputs.INPUT_ZERO))
+        folded = self.node("Reshape", padded, _longs(0, 0, -1, stride))
+        whole = self.node("Transpose", folded, perm=[0, 3, 1, 2])
+        values = self._dequantised(whole, inputs.INPUT_STEP, inputs.INPUT_ZERO)
+        filters = np.pad(filters[:, 0], ((0, 0), (0, 0), (0, spare)))
+        filters = filters.reshape(count, kernel, -1, stride).transpose(0, 3, 1, 2)
+        operands = self._parameters(values, filters, bias)
+        return self.node("Conv", values, *operands, strides=[stride, 1])
 
     def _parameters(self, values: str, filters: Array, bias: Array) -> list[str | Array]:
         # A filter that has all but died still needs a step in which its bias fits 32 bits.
@@ -163,3 +179,7 @@ class _Quantised(_Graph):
         values = self.node("DequantizeLinear", whole, np.float32(step), np.uint8(zero))
         self._steps[values] = step
         return values
+
+
+def _longs(*values: int) -> Array:
+    return np.array(values, np.int64)

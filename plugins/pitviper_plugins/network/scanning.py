@@ -14,6 +14,7 @@ from pitviper_plugins.network.runtime import Network
 _TILE = 1280
 _MAX_IN_A_TILE = 3000
 _AT_ONCE = 64
+_WITHIN = 0.85
 _NOBODY = (boxes.as_boxes(), np.empty(0))
 
 
@@ -31,7 +32,13 @@ def scan(network: Network, picture: Array, zoom: float) -> tuple[Boxes, Scores]:
             placed = xyxy * (across, down, across, down)
             found.append((boxes.mirror(placed, width) if mirrored else placed, logits))
     xyxy, logits = map(np.concatenate, zip(*found, strict=True))
-    return vote(xyxy, logits, voting)
+    xyxy, logits = vote(xyxy, logits, voting)
+    if not pyramid.drops_parts:
+        return xyxy, logits
+    giants = network.architecture.size_of(boxes.sizes(xyxy)) * zoom > pyramid.sizes[1]
+    within = boxes.overlaps(xyxy, xyxy[giants], "first") > _WITHIN
+    whole = ~(within & (logits[:, None] < logits[giants])).any(axis=1)
+    return xyxy[whole], logits[whole]
 
 
 def look_near(network: Network, frame: Frame, xyxy: Boxes) -> tuple[Boxes, Scores]:

@@ -110,7 +110,7 @@ def test_a_person_who_fills_the_frame_is_found(thermal, height):
     assert box[3] - box[1] > 0.85 * height
 
 
-def test_small_people_are_found_in_a_small_frame_or_on_request(thermal):
+def test_small_people_are_found_in_any_frame_unless_they_are_not_wanted(thermal):
     sample = Simulated(people=4, person_height=64).sample(0)
     small = cv2.resize(sample.frame("thermal").image, (160, 120), interpolation=cv2.INTER_AREA)
     large = cv2.copyMakeBorder(small, 0, 360, 0, 480, cv2.BORDER_REPLICATE)
@@ -121,8 +121,9 @@ def test_small_people_are_found_in_a_small_frame_or_on_request(thermal):
         ).sum()
 
     assert found(thermal, small) >= 3
+    assert found(thermal, large) >= 3
     assert found(pitviper.load("thermal", ["candidate.min_height=16"]), large) >= 3
-    assert found(thermal, large) < 2
+    assert found(pitviper.load("thermal", ["candidate.min_height=96"]), large) == 0
 
 
 def test_enlarging_a_huge_frame_is_refused():
@@ -137,5 +138,8 @@ def test_near_finds_the_person_at_a_displaced_box_and_no_other(thermal, street):
     assert not len(thermal.run(frame, near=boxes.as_boxes()))
 
 
-def test_the_shipped_model_keeps_its_accuracy(thermal, data):
-    assert evaluate(thermal, data / "msrs" / "test").figures["miss_rate"] < 9
+@pytest.mark.parametrize(("name", "ap50"), [("street", 0.88), ("hit-uav", 0.5), ("poses", 0.5)])
+def test_the_shipped_model_keeps_its_accuracy_close_up_from_above_and_indoors(
+    thermal, data, name, ap50
+):
+    assert evaluate(thermal, data / name / "test", protocol="coco").figures["ap50"] > ap50

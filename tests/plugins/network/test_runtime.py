@@ -1,13 +1,15 @@
 import pickle
 
 import numpy as np
+import onnx
 import pytest
 
 import pitviper
 from pitviper import PitviperError
-from pitviper_plugins.network import inputs
+from pitviper_plugins.network import graph, inputs
 from pitviper_plugins.network.architecture import built_in
 from pitviper_plugins.network.runtime import Network
+from pitviper_plugins.sensors.simulated import Simulated
 
 CANDIDATE, FORMAT_1 = built_in("candidate"), built_in("candidate-format-1")
 
@@ -40,6 +42,25 @@ def test_onnx_runtime_computes_what_pytorch_trained(name):
         np.testing.assert_allclose(actual, head, atol=2e-3)
     for key, array in model.weights().items():
         np.testing.assert_array_equal(array, weights[key])
+
+
+def test_int8_finds_what_floats_find():
+    image = Simulated(people=5, person_height=80).image("thermal", 0)
+    whole, exact = (pitviper.load("thermal", {"candidate.int8": on}) for on in (None, False))
+    assert (whole.candidate.network.int8, exact.candidate.network.int8) == (True, False)
+    found, wanted = whole.detect(image), exact.detect(image)
+    assert len(found) == len(wanted) >= 4
+    assert pitviper.boxes.best_overlap(wanted.xyxy, found.xyxy).min() > 0.9
+    np.testing.assert_allclose(found.confidence, wanted.confidence, atol=0.05)
+
+
+def test_no_sum_of_two_products_overflows_16_bits_as_it_would_without_vnni():
+    network = pitviper.load("thermal").candidate.network
+    model = onnx.load_from_string(graph.build(network.architecture, network.weights, True, False))
+    arrays = [onnx.numpy_helper.to_array(constant) for constant in model.graph.initializer]
+    filters = [array for array in arrays if array.dtype == np.int8 and array.ndim == 4]
+    assert len(filters) == len(network.architecture.layers) + len(network.architecture.heads)
+    assert 2 * 255 * max(np.abs(array.astype(int)).max() for array in filters) < 2**15
 
 
 def test_a_prediction_becomes_a_box_at_its_cell():

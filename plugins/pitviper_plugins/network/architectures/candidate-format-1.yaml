@@ -18,5 +18,13 @@ max_enlargement: 1.5
 close_up: [112, 80]
 close_up_size: 64
 pyramid:
-  {native: 32, max_zoom: 2, step: 2, between: true, last: 100, sizes: [22, 120], smallest_reduced: 22}
+  native: 32
+  ample: 32
+  usual: [640, 480]
+  max_zoom: 2
+  step: 2
+  between: true
+  last: 100
+  sizes: [22, 120]
+  smallest_reduced: 22
 voting: {floor: -1.8, silence: -2.5, voters: 3, gain: 2, nms: 0.5, allies: 0.55}

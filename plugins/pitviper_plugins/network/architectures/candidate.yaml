@@ -23,10 +23,19 @@ heads:
   - {input: p8, anchor: [12, 22]}
   - {input: p16, anchor: [34, 64]}
   - {input: p32, anchor: [100, 170]}
-sizes: [8, 320]
-crop: [320, 320]
+sizes: [8, 256]
+crop: [256, 256]
 max_enlargement: 2.5
 close_up: [96, 96]
 close_up_size: 56
-pyramid: {native: 12, max_zoom: 2, step: 3, last: 280, sizes: [6, 300], smallest_reduced: 50}
-voting: {floor: -4, silence: -5, voters: 1, gain: 1, nms: 0.55, allies: 0.6}
+pyramid:
+  native: 12
+  ample: 24
+  usual: [320, 240]
+  max_zoom: 2
+  step: 4
+  last: 280
+  sizes: [6, 300]
+  smallest_reduced: 45
+  drops_parts: true
+voting: {floor: -3.8, silence: -5, voters: 2, gain: 1, nms: 0.55, allies: 0.6}
