@@ -9,7 +9,7 @@ from pitviper.types import Boxes
 from pitviper_plugins.network import inputs, scanning
 from pitviper_plugins.network.plugin import NetworkPlugin
 
-_MOST_PIXELS = 200_000_000
+_MAX_PIXELS = 200_000_000
 
 
 class ConvnetCandidate(NetworkPlugin, Candidate):
@@ -25,8 +25,8 @@ class ConvnetCandidate(NetworkPlugin, Candidate):
     min_height: Adjustable[float | None] = Field(default=None, ge=4, le=10_000)
     """The shortest people to look for, in pixels. The frame is scaled to suit.
 
-    By default what the model finds unaided, which is 12 for the built-in ones, and less in frames
-    smaller than 320×240.
+    By default what the model finds unaided, which is 12 for `thermal` and 32 for `visible`, and
+    less in small frames.
     """
 
     def propose(self, frame: Frame) -> Regions:
@@ -36,10 +36,10 @@ class ConvnetCandidate(NetworkPlugin, Candidate):
             zoom = max(pyramid.native / self.min_height, min(pyramid.ample / self.min_height, 1))
         else:
             zoom = min(max(math.sqrt(math.prod(pyramid.usual) / pixels), 1), pyramid.max_zoom)
-        if zoom > 1 and pixels * zoom**2 > _MOST_PIXELS:
+        if zoom > 1 and pixels * zoom**2 > _MAX_PIXELS:
             raise PitviperError(
                 f"A min_height of {self.min_height:g} would enlarge a {frame.width}×{frame.height} "
-                f"frame past {_MOST_PIXELS // 10**6} megapixels. Ask for taller people."
+                f"frame past {_MAX_PIXELS // 10**6} megapixels. Ask for taller people."
             )
         return Regions(frame, *scanning.scan(self.network, inputs.shades(frame), zoom))
 

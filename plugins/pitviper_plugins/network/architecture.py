@@ -84,9 +84,8 @@ class Voting(Strict):
     silence: float = Field(ge=-20, le=10)
     """The logit of a missing vote."""
     voters: int = Field(ge=1, le=16)
-    """The score is the mean of this many of the best logits, times `gain`, plus `bias`."""
+    """The score is the mean of this many of the best logits, times `gain`."""
     gain: float = Field(gt=0, le=10)
-    bias: float = Field(default=0, ge=-10, le=10)
     nms: float = Field(gt=0, le=1)
     """Above this IoU, a weaker prediction is the same person."""
     allies: float = Field(gt=0, lt=1)

@@ -83,7 +83,7 @@ def vote(xyxy: Boxes, logits: Scores, rules: Voting) -> tuple[Boxes, Scores]:
         blanks = np.full((len(say), rules.voters), rules.silence)
         ballots = np.hstack([np.where(allies, logits[strip], rules.silence), blanks])
         support[block] = np.partition(ballots, -rules.voters)[:, -rules.voters :].mean(axis=1)
-    return merged, rules.gain * support + rules.bias
+    return merged, rules.gain * support
 
 
 def _levels(picture: Array, architecture: Architecture) -> Iterator[Array]:

@@ -168,7 +168,8 @@ class Paster:
         if len(people) and (boxes.overlaps(people, box, "first") > max_hidden).any():
             return boxes.as_boxes()
         sprite = shrink(cv2.flip(sprite, 1) if rng.chance(0.5) else sprite, (width, height))
-        margin, left, top = 2, left - 2, top - 2
+        margin = 2  # for the blur
+        left, top = left - margin, top - margin
         sprite = cv2.copyMakeBorder(sprite, *[margin] * 4, cv2.BORDER_CONSTANT)
         sprite = cv2.GaussianBlur(sprite, (5, 5), rng.between(0.4, min(0.7 + size / 100, 1.5)))
         shown = sprite[max(-top, 0) :, max(-left, 0) :]

@@ -17,7 +17,6 @@ from pitviper_plugins.network.augmentation.rng import Rng
 
 _DRAWN_SIZES = (48, 176)
 """Smaller ones are drawn at the first size and reduced, and larger ones at the second."""
-_BARE = [Part.FACE, Part.HAND]
 
 
 class Outfit(NamedTuple):
@@ -66,7 +65,7 @@ def draw_body(limbs: Array, parts: Array, outfit: Outfit, size: float, rng: Rng)
     zoom = side / extent.max()
     width, height = np.ceil(extent * zoom).astype(int).tolist()
     ends = outfit.shades[parts, None] + outfit.roughness * rng.normal(size=(len(parts), 2)) / 2
-    depths = outfit.roughness * np.where((parts == _BARE[0]) | (parts == _BARE[1]), 0.35, 1)
+    depths = outfit.roughness * np.where((parts == Part.FACE) | (parts == Part.HAND), 0.35, 1)
     folds = np.ascontiguousarray(ripples((128, 128), zoom * rng.log_uniform(0.03, 0.1), rng))
     placed = (limbs - (*low, 0, 0)) * zoom
     drawn = rasterise(placed, np.column_stack([ends, depths]), folds, height, width)
